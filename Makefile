@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNEL ?= 6.12
+MAKEFLAGS += --no-print-directory
+
+# Installs the missing Debian packages of the groups that follow.
+DEPS := scripts/deps build libs vm demo harness
+TEST_DEPS := $(DEPS) unit guest
+
+all: module tools
+
+module:
+	@test -e "$(KDIR)/Makefile" || { \
+		echo "No kernel headers in $(KDIR): install the package" \
+		     "linux-headers-$$(uname -r), or point KDIR= at another kernel's." >&2; \
+		exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tools:
+	$(MAKE) -C debugfs-tools
+
+demo:
+	@$(DEPS)
+	@selftests/vm/build $(KERNEL) modules tools
+	@selftests/vm/run -n -k $(KERNEL) -- selftests/vm/demo
+
+vm:
+	@$(DEPS)
+	@selftests/vm/build $(KERNEL) modules tools
+	@selftests/vm/run -n -k $(KERNEL)
+
+check:
+	@$(TEST_DEPS)
+	@selftests/check $(if $(TEST),,-u) -k "$(or $(KERNELS),6.1 6.12)" $(TEST)
+
+check-debug:
+	@$(TEST_DEPS) debug-kernel
+	@selftests/check -k debug $(TEST)
+
+check-stress:
+	@$(TEST_DEPS) debug-kernel
+	@selftests/check -s -k "$(or $(KERNELS),debug 6.1 6.12)" $(TEST)
+
+check-matrix:
+	@$(TEST_DEPS) matrix
+	@selftests/check -k "$(or $(KERNELS),6.1 6.12 backports 6.12-rt 6.12-arm64)" $(TEST)
+
+bench:
+	@$(TEST_DEPS) bench
+	@selftests/bench/run $(if $(WALL),-w) -k $(KERNEL) $(BENCH)
+
+lint:
+	@$(TEST_DEPS) bench lint
+	@scripts/lint
+
+clean:
+	$(MAKE) -C debugfs-tools clean
+	$(RM) -r build Module.symvers modules.order driver/compat/features.h
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
+
+.PHONY: all module tools demo vm check check-debug check-stress check-matrix bench lint clean
