@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's files: reading the snapshot, and control. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+static const char *const directories[] = { "/proc/iotally", "/sys/kernel/debug/iotally" };
+
+static const char *const action_names[] = {
+	[IOTALLY_RESET] = "reset",
+	[IOTALLY_ENABLE] = "enable",
+	[IOTALLY_DISABLE] = "disable",
+};
+
+static int not_loaded(void)
+{
+	return iot_fail(ENODEV, "the iotally module is not loaded: run 'modprobe iotally' as root");
+}
+
+static int no_control(int error)
+{
+	return iot_fail(error, "no permission to control iotally: run as root, outside any container");
+}
+
+static bool is_loaded(void)
+{
+	char path[PATH_MAX];
+
+	return iot_path(path, "/sys/module/iotally") && !access(path, F_OK);
+}
+
+int iot_kernel_open(const char *file, int flags)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		int fd, error;
+
+		if (!iot_path(path, "%s/%s", directories[i], file))
+			return iot_fail(ENAMETOOLONG, "IOTALLY_SYSROOT is too long");
+		fd = open(path, flags | O_CLOEXEC);
+		if (fd >= 0)
+			return fd;
+		error = errno;
+		if (error == ENOENT)
+			continue;
+		if (error != EACCES && error != EPERM)
+			return iot_fail(error, "cannot open %s: %m", path);
+		/* debugfs refuses users whether the module is there or not. */
+		if (i && !is_loaded())
+			break;
+		if (flags != O_RDONLY)
+			return no_control(error);
+		return iot_fail(error, "no permission to read %s: run as root, or load the module with gid= set to your group",
+				path);
+	}
+	return not_loaded();
+}
+
+int iot_kernel_failed(void)
+{
+	/* An open file of a module that was unloaded gives EIO. */
+	return errno == EIO ? not_loaded() : -1;
+}
+
+static void close_quietly(int fd)
+{
+	int error = errno;
+
+	close(fd);
+	errno = error;
+}
+
+struct iotally_snapshot *iotally_snapshot_take(void)
+{
+	int fd = iot_kernel_open("snapshot", O_RDONLY);
+	struct iotally_snapshot *snapshot;
+
+	if (fd < 0)
+		return NULL;
+	snapshot = iot_read_one(fd, "the kernel's snapshot", NULL, 0);
+	if (snapshot)
+		snapshot->live = true;
+	else
+		iot_kernel_failed();
+	close_quietly(fd);
+	return snapshot;
+}
+
+/*
+ * Open the control file for this caller alone, so that no reset of ours falls
+ * within another's iotally_window_reset(). Only root can open it, so no user can
+ * keep the lock from us.
+ */
+static int control_open(void)
+{
+	int fd = iot_kernel_open("control", O_WRONLY);
+
+	if (fd < 0 || !TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
+		return fd;
+	iot_fail(errno, "cannot lock the control file: %m");
+	close_quietly(fd);
+	return -1;
+}
+
+static int control_write(int fd, enum iotally_action action, const struct iotally_device *device)
+{
+	const char *name = action_names[action];
+	char text[64];
+
+	if (device)
+		snprintf(text, sizeof(text), "%s id=%" PRIu64 "\n", name, device->id);
+	else
+		snprintf(text, sizeof(text), "%s\n", name);
+
+	/* A device that has just been removed needs nothing more. */
+	if (TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) >= 0 || (device && errno == ENODEV))
+		return 0;
+	if (errno == EPERM)
+		return no_control(errno);
+	iot_fail(errno, "cannot %s %s: %m", name, device ? device->name : "the devices");
+	return iot_kernel_failed();
+}
+
+static int control_selected(int fd, enum iotally_action action,
+			    const struct iotally_selection *selection,
+			    const struct iotally_snapshot *snapshot)
+{
+	if (iot_selection_is_all(selection))
+		return control_write(fd, action, NULL);
+	if (!snapshot || iotally_selection_check(selection, snapshot))
+		return -1;
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (iotally_selection_matches(selection, snapshot->devices[i]) &&
+		    control_write(fd, action, snapshot->devices[i]))
+			return -1;
+	return 0;
+}
+
+int iotally_control(enum iotally_action action, const struct iotally_selection *selection)
+{
+	struct iotally_snapshot *snapshot = NULL;
+	int fd, ret;
+
+	if ((size_t)action >= ARRAY_SIZE(action_names))
+		return iot_fail(EINVAL, "%d is not an action", action);
+	fd = control_open();
+	if (fd < 0)
+		return -1;
+	if (!iot_selection_is_all(selection))
+		snapshot = iotally_snapshot_take();
+	ret = control_selected(fd, action, selection, snapshot);
+	iotally_snapshot_free(snapshot);
+	close_quietly(fd);
+	return ret;
+}
+
+/*
+ * The reset itself copies the raw values to the baseline, so the difference of
+ * two baselines is exactly what lay between two resets, however late it is read.
+ */
+struct iotally_snapshot *iotally_window_reset(const struct iotally_selection *selection)
+{
+	struct iotally_snapshot *before, *after = NULL, *window = NULL;
+	int fd = control_open();
+
+	if (fd < 0)
+		return NULL;
+	before = iotally_snapshot_take();
+	if (before && !control_selected(fd, IOTALLY_RESET, selection, before))
+		after = iotally_snapshot_take();
+	if (after)
+		window = iot_window_closed(before, after, selection);
+	iotally_snapshot_free(before);
+	iotally_snapshot_free(after);
+	close_quietly(fd);
+	return window;
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "internal.h"
+
+const char *iotally_version(void)
+{
+	return IOTALLY_VERSION;
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Differences and sums of snapshots. */
+#include <string.h>
+
+#include "internal.h"
+
+/* Stands in for a device at a time when it did not exist. */
+static const struct iotally_device unborn;
+
+static struct iotally_snapshot *window_new(const struct iotally_snapshot *end, uint64_t elapsed_ns)
+{
+	struct iotally_snapshot *window = iot_zalloc(sizeof(*window));
+
+	if (!window)
+		return NULL;
+	window->time_ns = end->time_ns;
+	window->realtime_ns = end->realtime_ns;
+	window->elapsed_ns = elapsed_ns;
+	window->live = end->live;
+	window->load = iot_strdup(&window->arena, end->load);
+	if (window->load)
+		return window;
+	iotally_snapshot_free(window);
+	return NULL;
+}
+
+static struct iotally_snapshot *abandon(struct iotally_snapshot *window)
+{
+	iotally_snapshot_free(window);
+	return NULL;
+}
+
+static bool is_gauge(const struct iotally_device *device, unsigned int field)
+{
+	return device->source->fields[field].kind == IOTALLY_KIND_GAUGE;
+}
+
+/* Add a device like @end, without values. It lacks the counters that @start lacks. */
+static struct iotally_device *add_device(struct iotally_snapshot *window,
+					 const struct iotally_device *start,
+					 const struct iotally_device *end, uint64_t elapsed_ns)
+{
+	struct iotally_device *device = iot_device_new(window);
+
+	if (!device)
+		return NULL;
+	device->source = iot_source_adopt(window, end->source);
+	device->attrs = iot_memdup(&window->arena, end->attrs, end->attrs_size);
+	if (!device->source || !device->attrs)
+		return NULL;
+	device->attrs_size = end->attrs_size;
+	device->name = device->attrs + (end->name - end->attrs);
+	device->id = end->id;
+	device->resets = end->resets;
+	device->time_ns = end->time_ns;
+	device->created_ns = end->created_ns;
+	device->reset_ns = end->reset_ns;
+	device->elapsed_ns = elapsed_ns;
+	device->enabled = end->enabled;
+	device->nr_queues = end->nr_queues > start->nr_queues ? end->nr_queues : start->nr_queues;
+
+	for (size_t i = 0; (start->absent || end->absent) && i < end->source->nr_fields; i++) {
+		bool absent = iot_is_absent(end, i) || (iot_is_absent(start, i) && !is_gauge(end, i));
+
+		if (absent && iot_set_absent(device, i))
+			return NULL;
+	}
+	return device;
+}
+
+static uint64_t next_key(const struct iot_values *values)
+{
+	return values->count ? values->entries->key : UINT64_MAX;
+}
+
+/* Consume the first of @values if it has the key. */
+static uint64_t take(struct iot_values *values, uint64_t key)
+{
+	if (next_key(values) != key)
+		return 0;
+	values->count--;
+	return values->entries++->value;
+}
+
+/* Give @device, which may be NULL after a failure, op(a, b) and the gauges of @now. */
+static int merge(struct iotally_device *device, uint64_t (*op)(uint64_t, uint64_t),
+		 struct iot_values a, struct iot_values b, struct iot_values now)
+{
+	struct iot_values *out;
+
+	if (!device)
+		return -1;
+	out = &device->values;
+	out->entries = iot_alloc(&device->snapshot->arena,
+				 (a.count + b.count + now.count) * sizeof(*out->entries));
+	if (!out->entries)
+		return -1;
+
+	while (a.count || b.count || now.count) {
+		uint64_t key = next_key(&a), value, gauge;
+
+		if (next_key(&b) < key)
+			key = next_key(&b);
+		if (next_key(&now) < key)
+			key = next_key(&now);
+		value = op(take(&a, key), take(&b, key));
+		gauge = take(&now, key);
+		if (is_gauge(device, iot_key_field(key)))
+			value = gauge;
+		if (value && !iot_is_absent(device, iot_key_field(key)))
+			out->entries[out->count++] = (struct iot_entry){ key, value };
+	}
+	return 0;
+}
+
+/* The same device in @earlier. Ids ascend, so one @cursor serves a whole pass. */
+static const struct iotally_device *past_self(const struct iotally_snapshot *earlier,
+					      const struct iotally_device *device, size_t *cursor)
+{
+	const struct iotally_device *past;
+
+	if (strcmp(earlier->load, device->snapshot->load))
+		return &unborn;
+	while ((past = iotally_snapshot_device(earlier, *cursor)) && past->id < device->id)
+		++*cursor;
+	if (past && past->id == device->id && iot_source_equal(past->source, device->source))
+		return past;
+	return &unborn;
+}
+
+struct iotally_snapshot *iotally_window_since_reset(const struct iotally_snapshot *snapshot)
+{
+	struct iotally_snapshot *window = window_new(snapshot, 0);
+
+	for (size_t i = 0; window && i < snapshot->nr_devices; i++) {
+		const struct iotally_device *end = snapshot->devices[i];
+
+		if (merge(add_device(window, &unborn, end, iot_sub(end->time_ns, end->reset_ns)),
+			  iot_sub, end->values, end->base, end->values))
+			return abandon(window);
+	}
+	return window;
+}
+
+struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *earlier,
+						const struct iotally_snapshot *later)
+{
+	uint64_t elapsed_ns = iot_sub(later->time_ns, earlier->time_ns);
+	struct iotally_snapshot *window;
+	size_t cursor = 0;
+
+	if (strcmp(earlier->load, later->load)) {
+		/* Files may span a reboot, which restarts the monotonic clock. */
+		if (!later->live)
+			elapsed_ns = iot_sub(later->realtime_ns, earlier->realtime_ns);
+	} else if (later->time_ns < earlier->time_ns) {
+		iot_fail(EINVAL, "this snapshot is older than the one before it: put them in order");
+		return NULL;
+	}
+
+	window = window_new(later, elapsed_ns);
+	for (size_t i = 0; window && i < later->nr_devices; i++) {
+		const struct iotally_device *end = later->devices[i];
+		const struct iotally_device *start = past_self(earlier, end, &cursor);
+		uint64_t span_ns = iot_sub(end->time_ns, start->time_ns);
+
+		/* A newcomer's few I/Os over its short life would look like a spike. */
+		if (start == &unborn)
+			span_ns = end->elapsed_ns > elapsed_ns ? end->elapsed_ns : elapsed_ns;
+		if (merge(add_device(window, start, end, span_ns),
+			  iot_sub, end->values, start->values, end->values))
+			return abandon(window);
+	}
+	return window;
+}
+
+struct iotally_snapshot *iot_window_closed(const struct iotally_snapshot *before,
+					   const struct iotally_snapshot *after,
+					   const struct iotally_selection *selection)
+{
+	struct iotally_snapshot *window = window_new(after, 0);
+	size_t cursor = 0;
+
+	for (size_t i = 0; window && i < after->nr_devices; i++) {
+		const struct iotally_device *end = after->devices[i];
+		const struct iotally_device *start = past_self(before, end, &cursor);
+		uint64_t start_ns = start == &unborn ? end->created_ns : start->reset_ns;
+
+		if (!iotally_selection_matches(selection, end))
+			continue;
+		if (merge(add_device(window, start, end, iot_sub(end->reset_ns, start_ns)),
+			  iot_sub, end->base, start->base, end->values))
+			return abandon(window);
+	}
+	return window;
+}
+
+/* The device of @other that @device is joined with: each is the last of its name. */
+static const struct iotally_device *namesake(const struct iotally_snapshot *other,
+					     const struct iotally_device *device)
+{
+	const struct iotally_device *found = iotally_snapshot_find(other, device->name);
+
+	if (found && iot_source_equal(found->source, device->source) &&
+	    iotally_snapshot_find(device->snapshot, device->name) == device)
+		return found;
+	return NULL;
+}
+
+static int add_sum(struct iotally_snapshot *window, const struct iotally_device *first,
+		   const struct iotally_device *second)
+{
+	uint64_t elapsed_ns = iot_add(first->elapsed_ns, second->elapsed_ns);
+
+	return merge(add_device(window, first, second, elapsed_ns),
+		     iot_add, first->values, second->values, second->values);
+}
+
+struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
+					    const struct iotally_snapshot *later)
+{
+	struct iotally_snapshot *window;
+
+	window = window_new(later, iot_add(earlier->elapsed_ns, later->elapsed_ns));
+	for (size_t i = 0; window && i < earlier->nr_devices; i++) {
+		const struct iotally_device *first = earlier->devices[i];
+		const struct iotally_device *second = namesake(later, first);
+
+		if (second ? add_sum(window, first, second) : add_sum(window, &unborn, first))
+			return abandon(window);
+	}
+	for (size_t i = 0; window && i < later->nr_devices; i++) {
+		const struct iotally_device *second = later->devices[i];
+
+		if (!namesake(earlier, second) && add_sum(window, &unborn, second))
+			return abandon(window);
+	}
+	return window;
+}

@@ -1,0 +1,438 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * libiotally: read and control the statistics of the iotally kernel module.
+ *
+ * Errors: a function that fails returns NULL or -1, sets errno, and leaves a
+ * line of text for iotally_error(). The library never prints and never exits.
+ *
+ * Lifetime: sources, fields, devices and strings belong to their snapshot, and
+ * last until it is freed. No snapshot depends on another. The functions that
+ * free an object accept NULL.
+ *
+ * Threads: an object, with all that belongs to it, is for one thread at a time.
+ * Different objects are independent.
+ */
+#ifndef IOTALLY_H
+#define IOTALLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+struct iotally_device;
+struct iotally_field;
+struct iotally_histogram;
+struct iotally_reader;
+struct iotally_selection;
+struct iotally_snapshot;
+struct iotally_source;
+
+/**
+ * iotally_version() - the library's version
+ *
+ * Return: "MAJOR.MINOR.PATCH".
+ */
+const char *iotally_version(void);
+
+/**
+ * iotally_error() - describe this thread's last failure
+ *
+ * The text names the cause and, where there is one, the remedy. It may quote
+ * bytes of a file or an operand, so escape it for a terminal. In errno, ENODEV
+ * means that the module is not loaded, ENXIO that there is no such device,
+ * EBADMSG that input is damaged, and EFBIG that it is past a limit.
+ *
+ * Return: one line without a newline, valid until the thread's next failure.
+ */
+const char *iotally_error(void);
+
+/**
+ * DOC: Snapshots
+ *
+ * A snapshot holds the values of every device. As read from the kernel or a
+ * file they are raw: counted since the device was registered, whatever resets
+ * there were. A window (see below) is a snapshot too, whose values are those of
+ * a span of time, so the same functions read both.
+ */
+
+/**
+ * iotally_snapshot_take() - read the running kernel's statistics
+ *
+ * Reads procfs, or else debugfs. The environment variable IOTALLY_SYSROOT names
+ * a directory to look for proc, sys and dev in, instead of the root.
+ *
+ * Return: a snapshot for iotally_snapshot_free(), or NULL.
+ */
+struct iotally_snapshot *iotally_snapshot_take(void);
+
+/**
+ * iotally_snapshot_parse() - read the first snapshot in a text
+ * @text: need not end in a NUL, and is not kept
+ * @size: its length in bytes
+ *
+ * Return: a snapshot for iotally_snapshot_free(), or NULL.
+ */
+struct iotally_snapshot *iotally_snapshot_parse(const char *text, size_t size);
+
+void iotally_snapshot_free(struct iotally_snapshot *snapshot);
+
+/* The UUID of the module's load. Device ids are unique within one load. */
+const char *iotally_snapshot_load(const struct iotally_snapshot *snapshot);
+
+/* CLOCK_MONOTONIC and CLOCK_REALTIME of the reading; for a window, of its end. */
+uint64_t iotally_snapshot_time_ns(const struct iotally_snapshot *snapshot);
+uint64_t iotally_snapshot_realtime_ns(const struct iotally_snapshot *snapshot);
+
+/* The time between the two snapshots of a window, or 0 if it came from one. */
+uint64_t iotally_snapshot_elapsed_ns(const struct iotally_snapshot *snapshot);
+
+/* Sources and devices, in the kernel's order. An index past the end gives NULL. */
+size_t iotally_snapshot_nr_sources(const struct iotally_snapshot *snapshot);
+const struct iotally_source *iotally_snapshot_source(const struct iotally_snapshot *snapshot,
+						     size_t index);
+size_t iotally_snapshot_nr_devices(const struct iotally_snapshot *snapshot);
+const struct iotally_device *iotally_snapshot_device(const struct iotally_snapshot *snapshot,
+						     size_t index);
+
+/* The newest device of that exact name, or NULL. */
+const struct iotally_device *iotally_snapshot_find(const struct iotally_snapshot *snapshot,
+						   const char *name);
+
+/**
+ * DOC: Sources and fields
+ *
+ * A source is a table of fields that its devices share. Disks have the source
+ * "block"; an instrumented driver has its own.
+ */
+
+enum iotally_scope {
+	IOTALLY_SCOPE_DEVICE,
+	IOTALLY_SCOPE_QUEUE,
+};
+
+/**
+ * enum iotally_kind - how a field behaves
+ * @IOTALLY_KIND_COUNTER: only grows
+ * @IOTALLY_KIND_GAUGE: a present value; in a window, the value at its end
+ * @IOTALLY_KIND_LATENCY: a histogram; bucket i is (2^((i-1)/8), 2^(i/8)] seconds
+ * @IOTALLY_KIND_LOG2: a histogram; bucket i is (2^(i-1), 2^i]
+ */
+enum iotally_kind {
+	IOTALLY_KIND_COUNTER,
+	IOTALLY_KIND_GAUGE,
+	IOTALLY_KIND_LATENCY,
+	IOTALLY_KIND_LOG2,
+};
+
+enum iotally_unit {
+	IOTALLY_UNIT_COUNT,
+	IOTALLY_UNIT_BYTES,
+	IOTALLY_UNIT_NS,
+};
+
+const char *iotally_source_name(const struct iotally_source *source);
+
+/* The fields of both scopes. An index past the end, or an unknown name, gives NULL. */
+size_t iotally_source_nr_fields(const struct iotally_source *source);
+const struct iotally_field *iotally_source_field(const struct iotally_source *source,
+						 size_t index);
+const struct iotally_field *iotally_source_find(const struct iotally_source *source,
+						enum iotally_scope scope, const char *name);
+
+/* The name matches [a-z][a-z0-9_]*. The help is any text, and may be empty. */
+const char *iotally_field_name(const struct iotally_field *field);
+const char *iotally_field_help(const struct iotally_field *field);
+enum iotally_scope iotally_field_scope(const struct iotally_field *field);
+enum iotally_kind iotally_field_kind(const struct iotally_field *field);
+enum iotally_unit iotally_field_unit(const struct iotally_field *field);
+bool iotally_field_is_histogram(const struct iotally_field *field);
+
+/* The field's event= number in the iotally PMU, or -1 if it is no event. */
+int iotally_field_event(const struct iotally_field *field);
+
+/* A histogram's lowest bucket, which starts at 0, and its highest, which has no end. */
+int iotally_field_first_bucket(const struct iotally_field *field);
+int iotally_field_last_bucket(const struct iotally_field *field);
+
+/**
+ * iotally_field_edge() - the inclusive upper edge of a bucket
+ * @field: a histogram
+ * @bucket: the bucket's index
+ *
+ * Return: the edge, rounded to the field's unit; 0 below the first bucket, and
+ * UINT64_MAX from the last one on.
+ */
+uint64_t iotally_field_edge(const struct iotally_field *field, int bucket);
+
+/**
+ * DOC: Devices
+ *
+ * Names and the other strings come from drivers and hardware, and may hold any
+ * byte but NUL.
+ */
+
+const char *iotally_device_name(const struct iotally_device *device);
+uint64_t iotally_device_id(const struct iotally_device *device);
+const struct iotally_source *iotally_device_source(const struct iotally_device *device);
+bool iotally_device_is_enabled(const struct iotally_device *device);
+bool iotally_device_is_disk(const struct iotally_device *device);
+unsigned int iotally_device_nr_queues(const struct iotally_device *device);
+uint64_t iotally_device_resets(const struct iotally_device *device);
+
+/* CLOCK_MONOTONIC of the reading, of registration, and of the last reset. */
+uint64_t iotally_device_time_ns(const struct iotally_device *device);
+uint64_t iotally_device_created_ns(const struct iotally_device *device);
+uint64_t iotally_device_reset_ns(const struct iotally_device *device);
+
+/* The time over which the device's values were counted: the divisor of a rate. */
+uint64_t iotally_device_elapsed_ns(const struct iotally_device *device);
+
+/* Whether all its values are zero, but for a disk's interrupts, which disks share. */
+bool iotally_device_is_idle(const struct iotally_device *device);
+
+/**
+ * iotally_device_attr() - any key of the device's record, as text
+ * @device: the device
+ * @key: such as "type", "layer", "devno", "head" or "perf"
+ *
+ * Return: the value, or NULL if the record lacks the key.
+ */
+const char *iotally_device_attr(const struct iotally_device *device, const char *key);
+
+/* The record's keys in order, then NULL. */
+const char *iotally_device_attr_key(const struct iotally_device *device, size_t index);
+
+/*
+ * What sysfs says of a disk, or NULL. Each is read when it is first asked for.
+ * A snapshot from a file has only what was recorded in it. Reading the serial
+ * number of a virtio disk sends the disk a command, and waits for the answer.
+ */
+const char *iotally_device_dm_name(const struct iotally_device *device);
+const char *iotally_device_model(const struct iotally_device *device);
+const char *iotally_device_serial(const struct iotally_device *device);
+
+/**
+ * iotally_device_lower() - the disks that a disk sends its I/O to
+ * @device: a stacked disk, or the head of NVMe paths
+ * @index: from 0
+ *
+ * A partition is given as its disk. A snapshot from a file knows only paths.
+ *
+ * Return: a device of the same snapshot, or NULL past the last one.
+ */
+const struct iotally_device *iotally_device_lower(const struct iotally_device *device,
+						  size_t index);
+
+/* The device-scope field of that name in the device's source, or NULL. */
+const struct iotally_field *iotally_device_field(const struct iotally_device *device,
+						 const char *name);
+
+/**
+ * iotally_device_value() - read a counter, a gauge, or the sum of a histogram
+ * @device: the device
+ * @field: a device-scope field of its source, or NULL
+ * @value: receives the value, or 0 if it is absent
+ *
+ * Return: false if the value is absent: the device cannot supply it.
+ */
+bool iotally_device_value(const struct iotally_device *device, const struct iotally_field *field,
+			  uint64_t *value);
+
+/* The same for a queue-scope field of one queue. */
+bool iotally_device_queue_value(const struct iotally_device *device, unsigned int queue,
+				const struct iotally_field *field, uint64_t *value);
+
+/**
+ * DOC: Histograms
+ *
+ * A histogram object collects the buckets of one or more fields. Reuse it: an
+ * empty one costs nothing to clear or to fill from an idle device.
+ */
+
+struct iotally_histogram *iotally_histogram_new(void);
+void iotally_histogram_free(struct iotally_histogram *histogram);
+void iotally_histogram_clear(struct iotally_histogram *histogram);
+
+/**
+ * iotally_histogram_add() - add a device's buckets to a histogram
+ * @histogram: keeps no reference to the other two
+ * @device: the device
+ * @field: a device-scope field of its source, or NULL
+ *
+ * Return: false, with nothing added, if the field is absent or no histogram, or
+ * if its buckets are not those of the fields added since the last clear.
+ */
+bool iotally_histogram_add(struct iotally_histogram *histogram,
+			   const struct iotally_device *device, const struct iotally_field *field);
+
+/* The same for a queue-scope field of one queue. */
+bool iotally_histogram_add_queue(struct iotally_histogram *histogram,
+				 const struct iotally_device *device, unsigned int queue,
+				 const struct iotally_field *field);
+
+/* The number of observations, and their sum. */
+uint64_t iotally_histogram_count(const struct iotally_histogram *histogram);
+uint64_t iotally_histogram_sum(const struct iotally_histogram *histogram);
+
+/* The lowest and highest buckets that are not empty. With none, lowest > highest. */
+int iotally_histogram_lowest(const struct iotally_histogram *histogram);
+int iotally_histogram_highest(const struct iotally_histogram *histogram);
+
+/* The count of the bucket with any index. It is not cumulative. */
+uint64_t iotally_histogram_bucket(const struct iotally_histogram *histogram, int bucket);
+
+/**
+ * iotally_histogram_percentile() - estimate a percentile by nearest rank
+ * @histogram: the histogram
+ * @percent: from 0, the minimum, to 100, the maximum
+ *
+ * A latency is its bucket's geometric midpoint, within 4.5% of the truth. A log2
+ * value is its bucket's upper edge, which is exact for a power of two. The last
+ * bucket has no upper edge, and gives its lower one.
+ *
+ * Return: the value in the field's unit, or 0 if the histogram is empty.
+ */
+uint64_t iotally_histogram_percentile(const struct iotally_histogram *histogram, double percent);
+
+/**
+ * DOC: Windows
+ *
+ * Each of these returns a new snapshot for iotally_snapshot_free(), or NULL. No
+ * value in a window is ever negative, and a counter that was absent at either
+ * end is absent.
+ */
+
+/* What each device of a raw snapshot has counted since its last reset. */
+struct iotally_snapshot *iotally_window_since_reset(const struct iotally_snapshot *snapshot);
+
+/**
+ * iotally_window_between() - what was counted between two raw snapshots
+ * @earlier: the start
+ * @later: the end, whose devices the window has
+ *
+ * Resets do not matter. A device that appeared meanwhile counts from zero, as
+ * do all devices after a reload of the module.
+ *
+ * Return: the window, or NULL with EINVAL if the snapshots are out of order.
+ */
+struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *earlier,
+						const struct iotally_snapshot *later);
+
+/**
+ * iotally_window_sum() - join two consecutive windows
+ * @earlier: the first
+ * @later: the second
+ *
+ * Devices of the same name and fields become one, with the id of the later.
+ *
+ * Return: a window with the devices of both, or NULL.
+ */
+struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
+					    const struct iotally_snapshot *later);
+
+/**
+ * iotally_window_reset() - reset devices, and get the window that this closes
+ * @selection: the devices, or NULL for all
+ *
+ * Each event is in exactly one of the windows of successive calls, from any
+ * process. Nothing is reset if an operand of @selection matches no device.
+ *
+ * Return: a window of the selected devices, or NULL.
+ */
+struct iotally_snapshot *iotally_window_reset(const struct iotally_selection *selection);
+
+/**
+ * DOC: Selections
+ *
+ * A selection holds operands as a user types them: the name of a device, of a
+ * partition or of a dm device, a path under /dev, or a glob of any of these. A
+ * partition stands for its disk. An empty selection, or NULL, matches all.
+ * Paths and partitions are looked up when they are added, and that is used
+ * only for snapshots of the running kernel.
+ */
+
+struct iotally_selection *iotally_selection_new(void);
+void iotally_selection_free(struct iotally_selection *selection);
+
+/* Return: 0, or -1 for want of memory. The operand is copied. */
+int iotally_selection_add(struct iotally_selection *selection, const char *operand);
+
+/* If the operand that was added at this index is a partition, its disk; else NULL. */
+const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index);
+
+bool iotally_selection_matches(const struct iotally_selection *selection,
+			       const struct iotally_device *device);
+
+/* Return: 0 if each operand matches a device of the snapshot, or -1 with ENXIO. */
+int iotally_selection_check(const struct iotally_selection *selection,
+			    const struct iotally_snapshot *snapshot);
+
+/**
+ * DOC: Control
+ */
+
+enum iotally_action {
+	IOTALLY_RESET,
+	IOTALLY_ENABLE,
+	IOTALLY_DISABLE,
+};
+
+/**
+ * iotally_control() - reset, enable or disable devices
+ * @action: what to do
+ * @selection: the devices, or NULL for all
+ *
+ * Needs CAP_SYS_ADMIN. Nothing changes if an operand matches no device.
+ *
+ * Return: 0 or -1.
+ */
+int iotally_control(enum iotally_action action, const struct iotally_selection *selection);
+
+/**
+ * DOC: Files
+ *
+ * A reader yields the snapshots of a recording, or of any text with snapshots
+ * in it. Its memory does not grow with the length of the file.
+ */
+
+/**
+ * iotally_reader_new() - read snapshots from a file descriptor
+ * @fd: a file or a pipe, which the caller closes after freeing the reader
+ * @name: what messages call it
+ *
+ * Return: a reader for iotally_reader_free(), or NULL.
+ */
+struct iotally_reader *iotally_reader_new(int fd, const char *name);
+void iotally_reader_free(struct iotally_reader *reader);
+
+/**
+ * iotally_reader_next() - read the next snapshot
+ * @reader: the reader
+ * @snapshot: receives a snapshot for iotally_snapshot_free(), or NULL
+ *
+ * Input without one whole snapshot is an error. After an error, the reader can
+ * only be freed.
+ *
+ * Return: 1 with a snapshot, 0 at the end, or -1.
+ */
+int iotally_reader_next(struct iotally_reader *reader, struct iotally_snapshot **snapshot);
+
+/* The line on which the snapshot that was read last, whole or not, began. */
+uint64_t iotally_reader_line(const struct iotally_reader *reader);
+
+/* After the end: whether the input stopped in the middle of a snapshot. */
+bool iotally_reader_is_cut_short(const struct iotally_reader *reader);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* IOTALLY_H */
