@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-2.0
+# libiotally and the iotally command. O=DIR builds elsewhere; WERROR=1 makes
+# warnings fatal.
+
+VERSION := 1.0.0
+SONAME := libiotally.so.$(firstword $(subst ., ,$(VERSION)))
+
+O ?= .
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+FUZZ_CC ?= clang
+FUZZ_SECONDS ?= 600
+
+# What each part needs: pkg-config's name and Debian's package.
+LIB_NEEDS :=
+CMD_NEEDS := smartcols:libsmartcols-dev json-c:libjson-c-dev
+TEST_NEEDS := cmocka:libcmocka-dev
+
+modules = $(foreach need,$1,$(firstword $(subst :, ,$(need))))
+pkg = $(if $2,$(shell $(PKG_CONFIG) $1 $(call modules,$2) 2>/dev/null))
+require = for need in $1; do $(PKG_CONFIG) --exists $${need%:*} || { \
+	echo "The library $${need%:*} is missing: install the packages $${need\#*:} and pkgconf." >&2; \
+	exit 1; }; done
+
+OBJ := $(O)/obj
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOTALLY_VERSION=\"$(VERSION)\" \
+	-I../include -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat-security \
+	$(if $(filter 1,$(WERROR)),-Werror) $(call pkg,--cflags,$(LIB_NEEDS) $(CMD_NEEDS))
+COMPILE := $(CC) $(BASE_FLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS)
+LINK := $(CC) $(CFLAGS) $(LDFLAGS)
+LIB_LIBS := $(call pkg,--libs,$(LIB_NEEDS)) -lm
+CMD_LIBS := $(call pkg,--libs,$(CMD_NEEDS)) $(LIB_LIBS)
+
+LIB_SOURCES := $(wildcard lib/*.c)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(OBJ)/%.o)
+CMD_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard cmd/*.c))
+UNIT_TESTS := $(patsubst %.c,$(OBJ)/%,$(wildcard tests/test_*.c))
+SCRIPT_TESTS := $(wildcard tests/test_*.sh)
+MAN_PAGES := $(wildcard man/*.[1-8])
+
+STATIC := $(O)/libiotally.a
+SHARED := $(O)/libiotally.so.$(VERSION)
+FUZZER := $(OBJ)/fuzz_snapshot
+
+all: $(O)/iotally $(STATIC) $(SHARED)
+
+# Changes when the flags do, so that everything is rebuilt.
+$(OBJ)/flags: FORCE
+	@$(call require,$(LIB_NEEDS) $(CMD_NEEDS))
+	@mkdir -p $(OBJ)/lib $(OBJ)/cmd $(OBJ)/tests
+	@echo $(COMPILE) $(LINK) | cmp -s - $@ || echo $(COMPILE) $(LINK) >$@
+
+$(OBJ)/%.o: %.c $(OBJ)/flags
+	$(COMPILE) -MMD -MP -c $< -o $@
+
+$(STATIC): $(LIB_OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(SHARED): $(LIB_OBJECTS) lib/libiotally.map
+	$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=lib/libiotally.map \
+		$(LIB_OBJECTS) $(LIB_LIBS) -o $@
+	ln -sf $(@F) $(O)/$(SONAME)
+	ln -sf $(SONAME) $(O)/libiotally.so
+
+$(O)/iotally: $(CMD_OBJECTS) $(STATIC)
+	$(LINK) $^ $(CMD_LIBS) -o $@
+
+# A unit test may call any part of the command but main().
+$(OBJ)/cmd.a: $(filter-out %/main.o,$(CMD_OBJECTS))
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(UNIT_TESTS): $(OBJ)/%: %.c $(OBJ)/cmd.a $(STATIC)
+	@$(call require,$(TEST_NEEDS))
+	$(COMPILE) $(LDFLAGS) -MMD -MP $< $(OBJ)/cmd.a $(STATIC) \
+		$(call pkg,--cflags --libs,$(TEST_NEEDS)) $(CMD_LIBS) -o $@
+
+$(FUZZER): tests/fuzz_snapshot.c $(LIB_SOURCES) $(wildcard lib/*.h) ../include/iotally.h | $(OBJ)/flags
+	@command -v $(FUZZ_CC) >/dev/null || { \
+		echo "The fuzzer needs $(FUZZ_CC): install the packages clang and libclang-rt-dev." >&2; \
+		exit 1; }
+	$(FUZZ_CC) $(BASE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all $(filter %.c,$^) $(LIB_LIBS) -o $@
+
+check: all $(UNIT_TESTS) $(FUZZER)
+	@status=0; for test in $(abspath $(UNIT_TESTS) $(SCRIPT_TESTS)); do \
+		echo "# $${test##*/}"; \
+		BUILD=$(abspath $(O)) CMOCKA_MESSAGE_OUTPUT=TAP $$test </dev/null || { \
+			echo "not ok - $${test##*/} exited with status $$?"; status=1; }; \
+	done; exit $$status
+
+fuzz: $(FUZZER)
+	@mkdir -p $(OBJ)/corpus
+	$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz_snapshot.dict \
+		-artifact_prefix=$(OBJ)/ $(OBJ)/corpus tests/fixtures
+
+man_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
+COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/iotally
+
+install: all
+	install -D -m 755 $(O)/iotally $(DESTDIR)$(BINDIR)/iotally
+	install -D -m 644 ../include/iotally.h $(DESTDIR)$(INCLUDEDIR)/iotally.h
+	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
+	install -m 644 $(STATIC) $(SHARED) $(DESTDIR)$(LIBDIR)
+	ln -sf $(notdir $(SHARED)) $(DESTDIR)$(LIBDIR)/$(SONAME)
+	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libiotally.so
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+		-e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(strip $(LIB_LIBS))|' lib/iotally.pc.in | \
+		install -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/iotally.pc
+	install -D -m 644 completion.bash $(COMPLETION)
+	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) $(call man_path,$(page)) &&) true
+
+uninstall:
+	$(RM) $(DESTDIR)$(BINDIR)/iotally $(DESTDIR)$(INCLUDEDIR)/iotally.h $(COMPLETION) \
+		$(addprefix $(DESTDIR)$(LIBDIR)/,$(notdir $(STATIC) $(SHARED)) $(SONAME) \
+			libiotally.so pkgconfig/iotally.pc) \
+		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
+
+clean:
+	$(RM) -r $(OBJ) $(O)/iotally $(STATIC) $(O)/libiotally.so*
+
+-include $(wildcard $(OBJ)/*/*.d)
+
+.PHONY: all check fuzz install uninstall clean FORCE

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Snapshots from files. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "message.h"
+
+void input_open(struct input *input, const char *path)
+{
+	bool is_stdin = !strcmp(path, "-");
+
+	input->name = is_stdin ? "standard input" : path;
+	input->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0)
+		die("cannot open %s: %m", input->name);
+	input->reader = must(iotally_reader_new(input->fd, input->name));
+	input->nr_snapshots = 0;
+}
+
+struct iotally_snapshot *input_next(struct input *input)
+{
+	struct iotally_snapshot *snapshot;
+
+	if (check(iotally_reader_next(input->reader, &snapshot)))
+		input->nr_snapshots++;
+	else if (iotally_reader_is_cut_short(input->reader))
+		say("%s:%" PRIu64 ": the last snapshot is cut short: using the %" PRIu64 " before it",
+		    input->name, iotally_reader_line(input->reader), input->nr_snapshots);
+	return snapshot;
+}
+
+struct iotally_snapshot *input_window(const struct input *input,
+				      const struct iotally_snapshot *earlier,
+				      const struct iotally_snapshot *later)
+{
+	struct iotally_snapshot *window = iotally_window_between(earlier, later);
+
+	if (!window)
+		die("%s:%" PRIu64 ": %s", input->name, iotally_reader_line(input->reader),
+		    iotally_error());
+	return window;
+}
+
+void input_close(struct input *input)
+{
+	iotally_reader_free(input->reader);
+	close(input->fd);
+}
+
+static struct iotally_snapshot *last_in_file(const char *path)
+{
+	struct iotally_snapshot *last = NULL, *next;
+	struct input input;
+
+	input_open(&input, path);
+	while ((next = input_next(&input))) {
+		iotally_snapshot_free(last);
+		last = next;
+	}
+	input_close(&input);
+	return last;
+}
+
+struct iotally_snapshot *latest_snapshot(const char *path,
+					 const struct iotally_selection *selection)
+{
+	struct iotally_snapshot *snapshot = path ? last_in_file(path) : must(iotally_snapshot_take());
+
+	check(iotally_selection_check(selection, snapshot));
+	return snapshot;
+}
+
+struct iotally_snapshot *latest_window(const char *path, const struct iotally_selection *selection)
+{
+	struct iotally_snapshot *snapshot = latest_snapshot(path, selection);
+	struct iotally_snapshot *window = must(iotally_window_since_reset(snapshot));
+
+	iotally_snapshot_free(snapshot);
+	return window;
+}

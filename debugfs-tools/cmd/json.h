@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* JSON output, on json-c. A NULL object is JSON's null. */
+#ifndef IOTALLY_JSON_H
+#define IOTALLY_JSON_H
+
+#include <iotally.h>
+#include <json-c/json.h>
+#include <stdio.h>
+
+/* Null for a NULL @text, and for a NAN @value. */
+struct json_object *json_text(const char *text);
+struct json_object *json_real(double value);
+struct json_object *json_count(uint64_t value);
+struct json_object *json_flag(bool value);
+struct json_object *json_map(void);
+struct json_object *json_list(void);
+
+/* These take over @value, and return it. */
+struct json_object *json_set(struct json_object *map, const char *key, struct json_object *value);
+struct json_object *json_append(struct json_object *list, struct json_object *value);
+
+/* {"version": 1}, the root of every output. */
+struct json_object *json_document(void);
+
+/* The keys that say which device an object is about. */
+struct json_object *json_device(const struct iotally_device *device);
+
+/* Print one line, and free @document. */
+void json_print(struct json_object *document, FILE *out);
+
+#endif /* IOTALLY_JSON_H */

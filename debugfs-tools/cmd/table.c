@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Aligned tables, on libsmartcols. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "escape.h"
+#include "message.h"
+#include "table.h"
+
+struct libscols_column *table_add_column(struct libscols_table *table, const char *heading,
+					 int flags)
+{
+	return allocated(scols_table_new_column(table, heading, 0, flags));
+}
+
+struct libscols_table *table_new(const char *const *headings, size_t nr_left)
+{
+	struct libscols_table *table = allocated(scols_new_table());
+
+	/* A narrow terminal must not cut or drop figures. */
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	scols_table_enable_noencoding(table, true);
+	scols_table_enable_ascii(table, !locale_is_utf8());
+	for (size_t i = 0; headings && headings[i]; i++)
+		table_add_column(table, headings[i], i < nr_left ? 0 : SCOLS_FL_RIGHT);
+	return table;
+}
+
+void table_set_cell(struct libscols_line *row, size_t column, const char *text)
+{
+	scols_line_refer_data(row, column, escape(text, ESCAPE_TERMINAL));
+}
+
+struct libscols_line *table_add_row(struct libscols_table *table, ...)
+{
+	struct libscols_line *row = allocated(scols_table_new_line(table, NULL));
+	const char *text;
+	va_list cells;
+
+	va_start(cells, table);
+	for (size_t i = 0; (text = va_arg(cells, const char *)); i++)
+		table_set_cell(row, i, text);
+	va_end(cells);
+	return row;
+}
+
+void table_print(struct libscols_table *table, FILE *out, bool *follows)
+{
+	char *text = NULL, *rest, *line;
+
+	if (!scols_table_is_empty(table)) {
+		if (*follows)
+			fputc('\n', out);
+		*follows = true;
+		scols_print_table_to_string(table, &text);
+		rest = allocated(text);
+		/* Empty cells at the end of a row would leave blanks. */
+		while ((line = strsep(&rest, "\n"))) {
+			int length = strlen(line);
+
+			while (length && line[length - 1] == ' ')
+				length--;
+			fprintf(out, "%.*s\n", length, line);
+		}
+	}
+	free(text);
+	scols_unref_table(table);
+}
