@@ -29,6 +29,7 @@ struct iotally_device;
 struct iotally_field;
 struct iotally_histogram;
 struct iotally_reader;
+struct iotally_recorder;
 struct iotally_selection;
 struct iotally_snapshot;
 struct iotally_source;
@@ -428,6 +429,32 @@ uint64_t iotally_reader_line(const struct iotally_reader *reader);
 
 /* After the end: whether the input stopped in the middle of a snapshot. */
 bool iotally_reader_is_cut_short(const struct iotally_reader *reader);
+
+/**
+ * iotally_recorder_new() - write a recording to a file descriptor
+ * @fd: a file or a pipe, which the caller closes after freeing the recorder
+ * @name: what messages call it
+ * @selection: the devices to record, or NULL for all; it must outlive the recorder
+ *
+ * Nothing is written before the first snapshot.
+ *
+ * Return: a recorder for iotally_recorder_free(), or NULL.
+ */
+struct iotally_recorder *iotally_recorder_new(int fd, const char *name,
+					      const struct iotally_selection *selection);
+void iotally_recorder_free(struct iotally_recorder *recorder);
+
+/**
+ * iotally_recorder_take() - append a snapshot of the running kernel
+ * @recorder: the recorder
+ *
+ * After ENODEV nothing was written, and the recording can go on once the module
+ * is back. After any other error it is valid up to its last whole snapshot, and
+ * nothing more should be added.
+ *
+ * Return: 0 or -1.
+ */
+int iotally_recorder_take(struct iotally_recorder *recorder);
 
 #pragma GCC visibility pop
 

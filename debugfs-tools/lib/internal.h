@@ -192,10 +192,8 @@ bool iot_selection_is_all(const struct iotally_selection *selection);
 /* reader.c: the first snapshot of @text, or of @fd if that is NULL. */
 struct iotally_snapshot *iot_read_one(int fd, const char *name, const char *text, size_t size);
 
-/* kernel.c: open the module's "snapshot" or "control". */
-int iot_kernel_open(const char *file, int flags);
-/* Improve the error of a read or write on one of them, and return -1. */
-int iot_kernel_failed(void);
+/* kernel.c: a snapshot as iotally_snapshot_take() gives it, and its text to free(). */
+struct iotally_snapshot *iot_take_with_text(char **text, size_t *size);
 
 /* sysfs.c */
 /* Format an absolute path, under IOTALLY_SYSROOT. False if it is too long. */

@@ -3,11 +3,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "internal.h"
+
+#define SNAPSHOT_NAME	"the kernel's snapshot"
 
 static const char *const directories[] = { "/proc/iotally", "/sys/kernel/debug/iotally" };
 
@@ -34,7 +37,7 @@ static bool is_loaded(void)
 	return iot_path(path, "/sys/module/iotally") && !access(path, F_OK);
 }
 
-int iot_kernel_open(const char *file, int flags)
+static int kernel_open(const char *file, int flags)
 {
 	char path[PATH_MAX];
 
@@ -62,7 +65,7 @@ int iot_kernel_open(const char *file, int flags)
 	return not_loaded();
 }
 
-int iot_kernel_failed(void)
+static int kernel_failed(void)
 {
 	/* An open file of a module that was unloaded gives EIO. */
 	return errno == EIO ? not_loaded() : -1;
@@ -76,20 +79,66 @@ static void close_quietly(int fd)
 	errno = error;
 }
 
+static struct iotally_snapshot *parse_live(int fd, const char *text, size_t size)
+{
+	struct iotally_snapshot *snapshot = iot_read_one(fd, SNAPSHOT_NAME, text, size);
+
+	if (snapshot)
+		snapshot->live = true;
+	else
+		kernel_failed();
+	return snapshot;
+}
+
 struct iotally_snapshot *iotally_snapshot_take(void)
 {
-	int fd = iot_kernel_open("snapshot", O_RDONLY);
+	int fd = kernel_open("snapshot", O_RDONLY);
 	struct iotally_snapshot *snapshot;
 
 	if (fd < 0)
 		return NULL;
-	snapshot = iot_read_one(fd, "the kernel's snapshot", NULL, 0);
-	if (snapshot)
-		snapshot->live = true;
-	else
-		iot_kernel_failed();
+	snapshot = parse_live(fd, NULL, 0);
 	close_quietly(fd);
 	return snapshot;
+}
+
+/* Stops past the limit on size, which the parser then reports. */
+static int read_all(int fd, char **text, size_t *size)
+{
+	size_t capacity = 0;
+	ssize_t got;
+
+	do {
+		if (*size == capacity) {
+			char *larger;
+
+			capacity = capacity ? 2 * capacity : MAX_LINE_BYTES;
+			larger = realloc(*text, capacity);
+			if (!larger)
+				return iot_no_memory();
+			*text = larger;
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, *text + *size, capacity - *size));
+		if (got < 0) {
+			iot_fail(errno, "cannot read " SNAPSHOT_NAME ": %m");
+			return kernel_failed();
+		}
+		*size += got;
+	} while (got && *size <= MAX_SNAPSHOT_BYTES);
+	return 0;
+}
+
+struct iotally_snapshot *iot_take_with_text(char **text, size_t *size)
+{
+	int fd = kernel_open("snapshot", O_RDONLY), ret;
+
+	*text = NULL;
+	*size = 0;
+	if (fd < 0)
+		return NULL;
+	ret = read_all(fd, text, size);
+	close_quietly(fd);
+	return ret ? NULL : parse_live(-1, *text, *size);
 }
 
 /*
@@ -99,7 +148,7 @@ struct iotally_snapshot *iotally_snapshot_take(void)
  */
 static int control_open(void)
 {
-	int fd = iot_kernel_open("control", O_WRONLY);
+	int fd = kernel_open("control", O_WRONLY);
 
 	if (fd < 0 || !TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
 		return fd;
@@ -124,7 +173,7 @@ static int control_write(int fd, enum iotally_action action, const struct iotall
 	if (errno == EPERM)
 		return no_control(errno);
 	iot_fail(errno, "cannot %s %s: %m", name, device ? device->name : "the devices");
-	return iot_kernel_failed();
+	return kernel_failed();
 }
 
 static int control_selected(int fd, enum iotally_action action,

@@ -7,8 +7,6 @@
 #include "parse.h"
 #include "words.h"
 
-#define FORMAT_VERSION	1
-
 static const char *const scope_names[] = {
 	[IOTALLY_SCOPE_DEVICE] = "device",
 	[IOTALLY_SCOPE_QUEUE] = "queue",

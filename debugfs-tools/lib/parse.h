@@ -5,6 +5,7 @@
 
 #include "internal.h"
 
+#define FORMAT_VERSION		1
 #define SNAPSHOT_MAGIC		"iotally-snapshot"
 #define RECORDING_MAGIC		"iotally-recording"
 

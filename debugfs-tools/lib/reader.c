@@ -137,6 +137,7 @@ static char *trim(const struct line *line)
 static int parse_line(struct iotally_reader *reader, const struct line *line)
 {
 	bool inside = reader->parser.snapshot;
+	int ret;
 
 	if (memchr(line->text, '\0', line->size))
 		return iot_damaged(BINARY_DATA);
@@ -147,11 +148,14 @@ static int parse_line(struct iotally_reader *reader, const struct line *line)
 	if (inside && reader->bytes > MAX_SNAPSHOT_BYTES)
 		return iot_fail(EFBIG, "the snapshot is larger than %d MiB, which is the limit",
 				MAX_SNAPSHOT_BYTES >> 20);
-	if (!inside && reader->bytes > MAX_PROSE_BYTES)
+
+	ret = iot_parse_line(&reader->parser, trim(line));
+	if (!inside && reader->parser.snapshot)
+		reader->bytes = line->size + 1;
+	else if (!ret && !inside && reader->bytes > MAX_PROSE_BYTES)
 		return iot_fail(EFBIG, "no snapshot begins within %d KiB of text, which is the limit",
 				MAX_PROSE_BYTES >> 10);
-
-	return iot_parse_line(&reader->parser, trim(line));
+	return ret;
 }
 
 /* Whether the input ends in zeros from within @line, as a file may after a crash. */

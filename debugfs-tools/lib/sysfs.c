@@ -165,12 +165,18 @@ static void find_members(struct iotally_device *device)
 		free(entries);
 }
 
+static bool is_head(const struct iotally_device *device)
+{
+	return !strcmp(iotally_device_attr(device, "type") ?: "", "head");
+}
+
 static void find_paths(struct iotally_device *head)
 {
 	const struct iotally_snapshot *snapshot = head->snapshot;
 
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
-		if (!strcmp(iotally_device_attr(snapshot->devices[i], "head") ?: "", head->name))
+		if (!strcmp(iotally_device_attr(snapshot->devices[i], "head") ?: "", head->name) &&
+		    !is_head(snapshot->devices[i]))
 			add_lower(head, snapshot->devices[i]);
 }
 
@@ -181,7 +187,7 @@ const struct iotally_device *iotally_device_lower(const struct iotally_device *c
 
 	if (!device->lower_known) {
 		device->lower_known = true;
-		if (!strcmp(iotally_device_attr(device, "type") ?: "", "head"))
+		if (is_head(device))
 			find_paths(device);
 		else if (in_sysfs(device) && !has_layer(device, "disk"))
 			find_members(device);
