@@ -47,6 +47,11 @@ extern const struct command dump_command;
 extern const struct command reset_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
+extern const struct command stat_command;
+extern const struct command hist_command;
+extern const struct command run_command;
+extern const struct command record_command;
+extern const struct command report_command;
 
 /*
  * The key of the current command's next option, with its argument in optarg, or

@@ -8,7 +8,14 @@
 #include "input.h"
 #include "message.h"
 
-void input_open(struct input *input, const char *path)
+struct input {
+	const char *name;
+	int fd;
+	struct iotally_reader *reader;
+	uint64_t nr_snapshots;
+};
+
+static void input_open(struct input *input, const char *path)
 {
 	bool is_stdin = !strcmp(path, "-");
 
@@ -20,7 +27,7 @@ void input_open(struct input *input, const char *path)
 	input->nr_snapshots = 0;
 }
 
-struct iotally_snapshot *input_next(struct input *input)
+static struct iotally_snapshot *input_next(struct input *input)
 {
 	struct iotally_snapshot *snapshot;
 
@@ -32,22 +39,53 @@ struct iotally_snapshot *input_next(struct input *input)
 	return snapshot;
 }
 
-struct iotally_snapshot *input_window(const struct input *input,
-				      const struct iotally_snapshot *earlier,
-				      const struct iotally_snapshot *later)
-{
-	struct iotally_snapshot *window = iotally_window_between(earlier, later);
-
-	if (!window)
-		die("%s:%" PRIu64 ": %s", input->name, iotally_reader_line(input->reader),
-		    iotally_error());
-	return window;
-}
-
-void input_close(struct input *input)
+static void input_close(struct input *input)
 {
 	iotally_reader_free(input->reader);
 	close(input->fd);
+}
+
+/* Consumes both. */
+static struct iotally_snapshot *add_window(struct iotally_snapshot *total,
+					   struct iotally_snapshot *window)
+{
+	struct iotally_snapshot *sum;
+
+	if (!total)
+		return window;
+	sum = must(iotally_window_sum(total, window));
+	iotally_snapshot_free(total);
+	iotally_snapshot_free(window);
+	return sum;
+}
+
+struct iotally_snapshot *replay(const char *path, const struct iotally_selection *selection,
+				window_visitor *visit, void *data)
+{
+	struct iotally_snapshot *earlier, *later, *total = NULL;
+	struct input input;
+
+	input_open(&input, path);
+	for (earlier = input_next(&input); (later = input_next(&input)); earlier = later) {
+		struct iotally_snapshot *window = iotally_window_between(earlier, later);
+
+		if (!window)
+			die("%s:%" PRIu64 ": %s", input.name, iotally_reader_line(input.reader),
+			    iotally_error());
+		if (visit)
+			visit(window, data);
+		total = add_window(total, window);
+		iotally_snapshot_free(earlier);
+	}
+	if (!total) {
+		total = must(iotally_window_since_reset(earlier));
+		if (visit)
+			visit(total, data);
+	}
+	iotally_snapshot_free(earlier);
+	input_close(&input);
+	check(iotally_selection_check(selection, total));
+	return total;
 }
 
 static struct iotally_snapshot *last_in_file(const char *path)

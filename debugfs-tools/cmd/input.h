@@ -1,28 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Snapshots from files. Every failure is fatal. */
+/* Snapshots from files. The path "-" is standard input. Every failure is fatal. */
 #ifndef IOTALLY_INPUT_H
 #define IOTALLY_INPUT_H
 
 #include <iotally.h>
 
-struct input {
-	const char *name;
-	int fd;
-	struct iotally_reader *reader;
-	uint64_t nr_snapshots;
-};
+typedef void window_visitor(const struct iotally_snapshot *window, void *data);
 
-/* The path "-" is standard input. */
-void input_open(struct input *input, const char *path);
-
-/* The next snapshot, or NULL at the end, with a warning if the file was cut short. */
-struct iotally_snapshot *input_next(struct input *input);
-
-/* The window up to @later, which is the snapshot that was read last. */
-struct iotally_snapshot *input_window(const struct input *input,
-				      const struct iotally_snapshot *earlier,
-				      const struct iotally_snapshot *later);
-void input_close(struct input *input);
+/*
+ * Pass each interval of the file to @visit, unless that is NULL, and return their
+ * sum. A lone snapshot is one interval, since its last reset. Each operand of
+ * @selection matches a device in the sum.
+ */
+struct iotally_snapshot *replay(const char *path, const struct iotally_selection *selection,
+				window_visitor *visit, void *data);
 
 /*
  * The last snapshot of the file @path, or the kernel's if that is NULL. Each

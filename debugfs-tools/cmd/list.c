@@ -9,7 +9,7 @@
 #include "table.h"
 #include "units.h"
 
-/* Deeper than any real stack. It ends a cycle, which only a damaged file has. */
+/* Deeper than any real stack. It ends a cycle, if devices changed while sysfs was read. */
 #define MAX_DEPTH	32
 
 static const struct command_option options[] = {

@@ -13,6 +13,11 @@ static const struct command *const commands[] = {
 	&reset_command,
 	&enable_command,
 	&disable_command,
+	&stat_command,
+	&hist_command,
+	&run_command,
+	&record_command,
+	&report_command,
 };
 
 static int show_help(void)

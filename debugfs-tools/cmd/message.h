@@ -5,6 +5,7 @@
 
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
 #define __noreturn		__attribute__((__noreturn__))
+#define __maybe_unused		__attribute__((__unused__))
 
 #define EXIT_USAGE		2
 

@@ -26,7 +26,8 @@ void summary_print(const struct summary *summary, FILE *out);
 /* A document for json_print(). */
 struct json_object *summary_json(const struct summary *summary);
 
-/* Set "counters" and "histograms" of a device or a queue in @map. */
-void summary_json_values(struct json_object *map, const struct iotally_device *device, int queue);
+/* Its parts: the root, whose "devices" are empty, and one device with its values. */
+struct json_object *summary_json_root(uint64_t realtime_ns, uint64_t elapsed_ns);
+struct json_object *summary_json_device(const struct iotally_device *device, bool queues);
 
 #endif /* IOTALLY_SUMMARY_H */

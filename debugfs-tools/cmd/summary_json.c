@@ -39,7 +39,7 @@ static struct json_object *json_histogram(const struct iotally_histogram *histog
 	return map;
 }
 
-void summary_json_values(struct json_object *map, const struct iotally_device *device, int queue)
+static void set_values(struct json_object *map, const struct iotally_device *device, int queue)
 {
 	struct json_object *counters = json_set(map, "counters", json_map());
 	struct json_object *histograms = json_set(map, "histograms", json_map());
@@ -67,29 +67,45 @@ static struct json_object *json_queues(const struct iotally_device *device)
 		json_set(map, "queue", json_count(queue));
 		if (iotally_device_is_disk(device))
 			json_set(map, "mean_service_ns", json_real(queue_mean_ns(device, queue)));
-		summary_json_values(map, device, queue);
+		set_values(map, device, queue);
 	}
 	return list;
 }
 
+struct json_object *summary_json_root(uint64_t realtime_ns, uint64_t elapsed_ns)
+{
+	struct json_object *document = json_document();
+
+	json_set(document, "realtime_ns", json_count(realtime_ns));
+	if (elapsed_ns)
+		json_set(document, "elapsed_ns", json_count(elapsed_ns));
+	json_set(document, "devices", json_list());
+	return document;
+}
+
+struct json_object *summary_json_device(const struct iotally_device *device, bool queues)
+{
+	struct json_object *map = json_device(device);
+
+	json_set(map, "elapsed_ns", json_count(iotally_device_elapsed_ns(device)));
+	json_set(map, "resets", json_count(iotally_device_resets(device)));
+	set_values(map, device, WHOLE_DEVICE);
+	/* A driver's queues hold what its own fields do not. */
+	if (queues || !iotally_device_is_disk(device))
+		json_set(map, "queues", json_queues(device));
+	return map;
+}
+
 struct json_object *summary_json(const struct summary *summary)
 {
-	struct json_object *document = json_document(), *list;
+	const struct iotally_snapshot *window = summary->window;
 	const struct iotally_device *device;
+	struct json_object *document;
 
-	json_set(document, "realtime_ns", json_count(iotally_snapshot_realtime_ns(summary->window)));
-	if (iotally_snapshot_elapsed_ns(summary->window))
-		json_set(document, "elapsed_ns",
-			 json_count(iotally_snapshot_elapsed_ns(summary->window)));
-	list = json_set(document, "devices", json_list());
-	for_each_selected(device, summary->window, summary->selection) {
-		struct json_object *map = json_append(list, json_device(device));
-
-		json_set(map, "elapsed_ns", json_count(iotally_device_elapsed_ns(device)));
-		json_set(map, "resets", json_count(iotally_device_resets(device)));
-		summary_json_values(map, device, WHOLE_DEVICE);
-		if (summary->queues)
-			json_set(map, "queues", json_queues(device));
-	}
+	document = summary_json_root(iotally_snapshot_realtime_ns(window),
+				     iotally_snapshot_elapsed_ns(window));
+	for_each_selected(device, window, summary->selection)
+		json_append(json_object_object_get(document, "devices"),
+			    summary_json_device(device, summary->queues));
 	return document;
 }

@@ -28,8 +28,7 @@ static struct figure total(const struct iotally_device *device, int queue,
 
 static struct figure queue_total(const struct iotally_device *device, int queue, const char *name)
 {
-	return total(device, queue,
-		     iotally_source_find(iotally_device_source(device), IOTALLY_SCOPE_QUEUE, name));
+	return total(device, queue, find_field(device, queue, name));
 }
 
 static void add_operations(struct tables *tables, const struct iotally_device *device,
@@ -136,13 +135,15 @@ static void add_disk_queues(struct tables *tables, const struct iotally_device *
 static void add_device(struct tables *tables, const struct iotally_device *device)
 {
 	add_fields(tables, device, WHOLE_DEVICE);
-	if (!tables->summary->queues)
-		return;
-	if (iotally_device_is_disk(device))
-		add_disk_queues(tables, device);
-	else
+	if (iotally_device_is_disk(device)) {
+		if (tables->summary->queues)
+			add_disk_queues(tables, device);
+	} else if (tables->summary->queues) {
 		for (unsigned int queue = 0; queue < iotally_device_nr_queues(device); queue++)
 			add_fields(tables, device, queue);
+	} else {
+		add_fields(tables, device, ALL_QUEUES);
+	}
 }
 
 void summary_print(const struct summary *summary, FILE *out)
@@ -168,8 +169,7 @@ void summary_print(const struct summary *summary, FILE *out)
 	bool printed = false;
 
 	for_each_selected(device, summary->window, summary->selection)
-		if (!summary->active_only || !iotally_device_is_idle(device) ||
-		    !iotally_device_is_enabled(device))
+		if (!summary->active_only || !is_quiet(device))
 			add_device(&tables, device);
 
 	table_print(tables.operations, out, &printed);

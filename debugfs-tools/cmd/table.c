@@ -45,25 +45,49 @@ struct libscols_line *table_add_row(struct libscols_table *table, ...)
 	return row;
 }
 
+void table_set_caption(struct libscols_line *row, const char *text)
+{
+	scols_line_set_userdata(row, escape(text, ESCAPE_TERMINAL));
+}
+
+/* Empty cells at the end of a row would leave blanks. */
+static void print_trimmed(const char *line, FILE *out)
+{
+	int length = strlen(line);
+
+	while (length && line[length - 1] == ' ')
+		length--;
+	fprintf(out, "%.*s\n", length, line);
+}
+
+static void print_rows(struct libscols_table *table, FILE *out)
+{
+	struct libscols_iter *rows = allocated(scols_new_iter(SCOLS_ITER_FORWARD));
+	struct libscols_line *row;
+	char *text = NULL, *rest;
+
+	scols_print_table_to_string(table, &text);
+	rest = allocated(text);
+	print_trimmed(strsep(&rest, "\n"), out);
+	while (rest && !scols_table_next_line(table, rows, &row)) {
+		char *caption = scols_line_get_userdata(row);
+
+		if (caption)
+			print_trimmed(caption, out);
+		free(caption);
+		print_trimmed(strsep(&rest, "\n"), out);
+	}
+	free(text);
+	scols_free_iter(rows);
+}
+
 void table_print(struct libscols_table *table, FILE *out, bool *follows)
 {
-	char *text = NULL, *rest, *line;
-
 	if (!scols_table_is_empty(table)) {
 		if (*follows)
 			fputc('\n', out);
 		*follows = true;
-		scols_print_table_to_string(table, &text);
-		rest = allocated(text);
-		/* Empty cells at the end of a row would leave blanks. */
-		while ((line = strsep(&rest, "\n"))) {
-			int length = strlen(line);
-
-			while (length && line[length - 1] == ' ')
-				length--;
-			fprintf(out, "%.*s\n", length, line);
-		}
+		print_rows(table, out);
 	}
-	free(text);
 	scols_unref_table(table);
 }

@@ -17,6 +17,9 @@ __attribute__((__sentinel__))
 struct libscols_line *table_add_row(struct libscols_table *table, ...);
 void table_set_cell(struct libscols_line *row, size_t column, const char *text);
 
+/* Put @text on a line of its own above the row, so that it widens no column. */
+void table_set_caption(struct libscols_line *row, const char *text);
+
 /*
  * Print the table, unless it has no rows, and free it. *@follows says whether a
  * blank line must part it from earlier output, and is kept up to date.

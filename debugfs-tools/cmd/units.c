@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "command.h"
 #include "units.h"
@@ -51,6 +52,9 @@ struct figure human(double value, enum iotally_unit unit)
 		scale++;
 	value /= scale->size;
 	decimals = value < 9.995 ? 2 : value < 99.95;
+	/* One error in an hour must not read as a rate of zero. */
+	while (decimals >= 2 && decimals < 9 && value * exp10(decimals) < 0.95)
+		decimals++;
 	if (value == floor(value) && (scale->size == 1 || unit == IOTALLY_UNIT_BYTES))
 		decimals = 0;
 	snprintf(figure.text, sizeof(figure.text), "%.*f%s", decimals, value,
@@ -74,6 +78,17 @@ struct figure human_percent(double percent)
 
 	if (!isnan(percent))
 		snprintf(figure.text, sizeof(figure.text), "%.1f%%", percent);
+	return figure;
+}
+
+struct figure human_date(uint64_t realtime_ns)
+{
+	time_t seconds = realtime_ns / NSEC_PER_SEC;
+	struct figure figure = { "-" };
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		strftime(figure.text, sizeof(figure.text), "%F %T %z", &local);
 	return figure;
 }
 

@@ -20,6 +20,9 @@ struct figure human_total(uint64_t value, enum iotally_unit unit);
 
 struct figure human_percent(double percent);
 
+/* A time of CLOCK_REALTIME as "2024-02-29 23:59:59 +0100". */
+struct figure human_date(uint64_t realtime_ns);
+
 /* The quotient, or NAN if @divisor is zero. */
 double ratio(double value, double divisor);
 

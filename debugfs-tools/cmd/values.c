@@ -37,21 +37,37 @@ const struct iotally_field *next_field(const struct iotally_device *device, int 
 bool get_value(const struct iotally_device *device, int queue, const struct iotally_field *field,
 	       uint64_t *value)
 {
+	bool present = false;
+	uint64_t part;
+
 	if (queue == WHOLE_DEVICE)
 		return iotally_device_value(device, field, value);
-	return iotally_device_queue_value(device, queue, field, value);
+	if (queue != ALL_QUEUES)
+		return iotally_device_queue_value(device, queue, field, value);
+	*value = 0;
+	for (unsigned int i = 0; i < iotally_device_nr_queues(device); i++) {
+		present = iotally_device_queue_value(device, i, field, &part);
+		*value += part;
+	}
+	return present;
 }
 
 const struct iotally_histogram *get_histogram(const struct iotally_device *device, int queue,
 					      const struct iotally_field *field)
 {
 	static struct iotally_histogram *histogram;
+	bool present = false;
 
 	histogram = histogram ?: must(iotally_histogram_new());
 	iotally_histogram_clear(histogram);
 	if (queue == WHOLE_DEVICE)
-		return iotally_histogram_add(histogram, device, field) ? histogram : NULL;
-	return iotally_histogram_add_queue(histogram, device, queue, field) ? histogram : NULL;
+		present = iotally_histogram_add(histogram, device, field);
+	else if (queue != ALL_QUEUES)
+		present = iotally_histogram_add_queue(histogram, device, queue, field);
+	else
+		for (unsigned int i = 0; i < iotally_device_nr_queues(device); i++)
+			present = iotally_histogram_add_queue(histogram, device, i, field);
+	return present ? histogram : NULL;
 }
 
 static double real_value(const struct iotally_device *device, int queue,
@@ -62,10 +78,15 @@ static double real_value(const struct iotally_device *device, int queue,
 	return get_value(device, queue, field, &value) ? (double)value : NAN;
 }
 
+const struct iotally_field *find_field(const struct iotally_device *device, int queue,
+				       const char *name)
+{
+	return iotally_source_find(iotally_device_source(device), scope_of(queue), name);
+}
+
 double value_of(const struct iotally_device *device, int queue, const char *name)
 {
-	return real_value(device, queue,
-			  iotally_source_find(iotally_device_source(device), scope_of(queue), name));
+	return real_value(device, queue, find_field(device, queue, name));
 }
 
 const struct iotally_field *operation_field(const struct iotally_device *device,
@@ -109,12 +130,25 @@ double queue_mean_ns(const struct iotally_device *device, int queue)
 	return timed > 0 ? value_of(device, queue, "service_ns") / timed : NAN;
 }
 
+bool is_quiet(const struct iotally_device *device)
+{
+	return iotally_device_is_idle(device) && iotally_device_is_enabled(device);
+}
+
+char *qualified_name(const struct iotally_field *field)
+{
+	return format_text("%s%s", iotally_field_scope(field) == IOTALLY_SCOPE_QUEUE ? "queues." : "",
+			   iotally_field_name(field));
+}
+
 char *device_label(const struct iotally_device *device, int queue)
 {
 	const char *dm_name = iotally_device_dm_name(device);
 	char place[32] = "";
 
-	if (queue != WHOLE_DEVICE)
+	if (queue == ALL_QUEUES)
+		snprintf(place, sizeof(place), " queues");
+	else if (queue != WHOLE_DEVICE)
 		snprintf(place, sizeof(place), " queue %d", queue);
 	return format_text("%s%s%s%s%s%s", iotally_device_name(device),
 			   dm_name ? " (" : "", dm_name ?: "", dm_name ? ")" : "", place,

@@ -5,8 +5,9 @@
 
 #include <iotally.h>
 
-/* In place of a queue's number: the device itself. */
+/* In place of a queue's number: the device's own fields, and the sum of its queues. */
 #define WHOLE_DEVICE	(-1)
+#define ALL_QUEUES	(-2)
 
 /* The operations of a disk, which its fields are named after. */
 enum operation { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, NR_OPERATIONS };
@@ -33,6 +34,8 @@ bool get_value(const struct iotally_device *device, int queue, const struct iota
 const struct iotally_histogram *get_histogram(const struct iotally_device *device, int queue,
 					      const struct iotally_field *field);
 
+const struct iotally_field *find_field(const struct iotally_device *device, int queue,
+				       const char *name);
 double value_of(const struct iotally_device *device, int queue, const char *name);
 
 /* The field OP_SUFFIX of a disk, such as read_ios, or NULL. */
@@ -46,6 +49,12 @@ double histogram_mean(const struct iotally_histogram *histogram);
 double histogram_percentile(const struct iotally_histogram *histogram, double percent);
 /* The mean service time of a disk's hardware queue. */
 double queue_mean_ns(const struct iotally_device *device, int queue);
+
+/* Whether an output without idle devices leaves it out. It must show a disabled one. */
+bool is_quiet(const struct iotally_device *device);
+
+/* Allocated: the field's name, after "queues." if it is of a queue. */
+char *qualified_name(const struct iotally_field *field);
 
 /* Allocated: the name, with the dm name, the queue, and whether it is disabled. */
 char *device_label(const struct iotally_device *device, int queue);

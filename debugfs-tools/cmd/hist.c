@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iotally hist */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bars.h"
+#include "command.h"
+#include "escape.h"
+#include "schedule.h"
+#include "units.h"
+#include "values.h"
+
+/* In the order of the distributions. */
+enum { OPTION_WAIT = LONG_ONLY, OPTION_SERVICE, OPTION_SIZE };
+
+static const struct command_option options[] = {
+	{ OPTION_WAIT, "wait", NULL, "Only the time before issue to the driver" },
+	{ OPTION_SERVICE, "service", NULL, "Only the time from issue to completion" },
+	{ OPTION_SIZE, "size", NULL, "Only the sizes" },
+	{ 'q', "queues", NULL, "Show a driver's queues one by one" },
+	{ 'f', "file", "FILE", "Show a whole recording, or a saved snapshot" },
+	{}
+};
+
+static const struct {
+	const char *suffix, *title;
+} distributions[] = {
+	{ "wait_ns", "wait time" }, { "service_ns", "service time" }, { "size_bytes", "size" },
+};
+
+struct view {
+	struct iotally_selection *selection;
+	/* A bit for each distribution that was asked for. */
+	unsigned int chosen;
+	bool queues, name_idle;
+	struct iotally_histogram *histograms[2];
+	bool follows, drawn;
+};
+
+static void draw(struct view *view, const struct iotally_device *device, int queue,
+		 const char *what, const struct iotally_field *field, const struct series *series,
+		 size_t nr_series)
+{
+	char *label = device_label(device, queue);
+	char *title = format_text("%s: %s, over %s", label, what,
+				  human(iotally_device_elapsed_ns(device), IOTALLY_UNIT_NS).text);
+
+	for (size_t i = 0; i < nr_series; i++)
+		view->drawn |= iotally_histogram_count(series[i].histogram) > 0;
+	bars_print(title, field, series, nr_series, &view->follows);
+	free(title);
+	free(label);
+}
+
+/* Reads beside writes, or discards beside flushes. */
+static void draw_pair(struct view *view, const struct iotally_device *disk, enum operation first,
+		      size_t distribution)
+{
+	const struct iotally_field *shape = NULL;
+	struct series series[2];
+	size_t count = 0;
+
+	for (enum operation op = first; op < first + 2; op++) {
+		struct iotally_histogram *histogram = view->histograms[count];
+		const struct iotally_field *field;
+
+		field = operation_field(disk, op, distributions[distribution].suffix);
+		iotally_histogram_clear(histogram);
+		if (!iotally_histogram_add(histogram, disk, field))
+			continue;
+		shape = field;
+		series[count++] = (struct series){ operation_names[op], histogram };
+	}
+	if (shape)
+		draw(view, disk, WHOLE_DEVICE, distributions[distribution].title, shape, series, count);
+}
+
+static void draw_disk(struct view *view, const struct iotally_device *disk)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(distributions); i++) {
+		if (view->chosen && !(view->chosen & 1U << i))
+			continue;
+		draw_pair(view, disk, OP_READ, i);
+		draw_pair(view, disk, OP_DISCARD, i);
+	}
+}
+
+static void draw_fields(struct view *view, const struct iotally_device *device, int queue)
+{
+	const struct iotally_field *field;
+
+	for_each_field(field, device, queue) {
+		const struct series series = { "count", get_histogram(device, queue, field) };
+
+		if (series.histogram)
+			draw(view, device, queue, iotally_field_name(field), field, &series, 1);
+	}
+}
+
+static void draw_driver(struct view *view, const struct iotally_device *device)
+{
+	draw_fields(view, device, WHOLE_DEVICE);
+	if (!view->queues)
+		draw_fields(view, device, ALL_QUEUES);
+	for (unsigned int i = 0; view->queues && i < iotally_device_nr_queues(device); i++)
+		draw_fields(view, device, i);
+}
+
+static void say_nothing_observed(struct view *view, const char *label)
+{
+	char *safe = escape(label, ESCAPE_TERMINAL);
+
+	printf("%s%s: nothing observed\n", view->follows ? "\n" : "", safe);
+	view->follows = true;
+	free(safe);
+}
+
+static void show(const struct iotally_snapshot *window, void *data)
+{
+	const struct iotally_device *device;
+	struct view *view = data;
+	bool any = false;
+
+	if (!window)
+		return;
+	for_each_selected(device, window, view->selection) {
+		view->drawn = false;
+		if (iotally_device_is_disk(device))
+			draw_disk(view, device);
+		else if (!view->chosen)
+			draw_driver(view, device);
+
+		if (!view->drawn && (view->name_idle || !iotally_device_is_enabled(device))) {
+			char *label = device_label(device, WHOLE_DEVICE);
+
+			say_nothing_observed(view, label);
+			free(label);
+			any = true;
+		}
+		any |= view->drawn;
+	}
+	if (!any)
+		say_nothing_observed(view, "all devices");
+}
+
+static int hist(int argc, char **argv)
+{
+	struct schedule schedule = {};
+	const char *file = NULL;
+	struct view view = {};
+	int key, nr_devices;
+
+	while ((key = next_option(argc, argv)) != -1) {
+		view.queues |= key == 'q';
+		if (key == 'f')
+			file = optarg;
+		if (key >= OPTION_WAIT)
+			view.chosen |= 1U << (key - OPTION_WAIT);
+	}
+	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
+	if (file && schedule.interval_ns)
+		die_usage("a file is shown as a whole: leave out INTERVAL");
+	view.selection = select_devices(argv + optind, nr_devices, !file);
+	view.name_idle = nr_devices;
+	for (size_t i = 0; i < ARRAY_SIZE(view.histograms); i++)
+		view.histograms[i] = must(iotally_histogram_new());
+
+	if (schedule.interval_ns) {
+		schedule_watch(&schedule, view.selection, show, &view);
+	} else {
+		struct iotally_snapshot *window = file ? replay(file, view.selection, NULL, NULL) :
+							 latest_window(NULL, view.selection);
+
+		show(window, &view);
+		iotally_snapshot_free(window);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(view.histograms); i++)
+		iotally_histogram_free(view.histograms[i]);
+	iotally_selection_free(view.selection);
+	return EXIT_SUCCESS;
+}
+
+const struct command hist_command = {
+	.name = "hist",
+	.operands = "[DEVICE...] [INTERVAL [COUNT]]",
+	.summary = "Draw the distributions of wait, service time and size",
+	.options = options,
+	.examples =
+	"  iotally hist nvme0n1              Since the last reset\n"
+	"  iotally hist --service sda 5      For each five seconds\n"
+	"  iotally hist -f a.rec             Of a recording\n",
+	.run = hist,
+};

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iotally stat */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "columns.h"
+#include "command.h"
+#include "escape.h"
+#include "schedule.h"
+#include "summary.h"
+#include "table.h"
+#include "values.h"
+
+#define SCREEN_WIDTH	80
+
+static const struct command_option options[] = {
+	{ 'o', "columns", "COLUMNS", "A list with commas, +LIST to add some, or all" },
+	{ 'z', "active", NULL, "Hide idle devices" },
+	{ 'N', "dm-names", NULL, "Show dm devices by their dm names" },
+	{ 't', "time", NULL, "Print the time before each table" },
+	{ 'j', "json", NULL, "Print a line of JSON for each interval" },
+	{ 'f', "file", "FILE", "Show the intervals of a recording" },
+	{}
+};
+
+struct view {
+	struct iotally_selection *selection;
+	const struct column **columns;
+	/* A longer name gets a line of its own, to keep within the screen. 0 for no limit. */
+	size_t name_width;
+	bool active_only, dm_names, time, json;
+	bool follows;
+};
+
+static bool is_shown(const struct view *view, const struct iotally_device *device)
+{
+	return !view->active_only || !is_quiet(device);
+}
+
+/* One word, so that the columns can be cut. */
+static char *short_label(const struct view *view, const struct iotally_device *device)
+{
+	const char *dm_name = view->dm_names ? iotally_device_dm_name(device) : NULL;
+
+	return format_text("%s%s", dm_name ?: iotally_device_name(device),
+			   iotally_device_is_enabled(device) ? "" : "(disabled)");
+}
+
+static void add_disk(const struct view *view, struct libscols_table *table,
+		     const struct iotally_device *disk, const char *label)
+{
+	char *shown = escape(label, ESCAPE_TERMINAL);
+	bool fits = !view->name_width || strlen(shown) <= view->name_width;
+	struct libscols_line *row = table_add_row(table, fits ? label : "", NULL);
+
+	if (!fits)
+		table_set_caption(row, label);
+	for (size_t i = 0; view->columns[i]; i++) {
+		const struct column *column = view->columns[i];
+
+		table_set_cell(row, i + 1, column_text(column, column->compute(disk, column)).text);
+	}
+	free(shown);
+}
+
+static void add_field(struct libscols_table *table, const struct iotally_device *device, int queue,
+		      const char *label, const struct iotally_field *field)
+{
+	const struct iotally_histogram *histogram = get_histogram(device, queue, field);
+	double value = value_of(device, queue, iotally_field_name(field));
+	enum iotally_unit unit = iotally_field_unit(field);
+	char *name = qualified_name(field);
+
+	if (histogram)
+		table_add_row(table, label, name,
+			      human(per_second(device, iotally_histogram_count(histogram)),
+				    IOTALLY_UNIT_COUNT).text, "",
+			      human(histogram_percentile(histogram, 50), unit).text,
+			      human(histogram_percentile(histogram, 99), unit).text,
+			      human(histogram_percentile(histogram, 100), unit).text, NULL);
+	else if (iotally_field_kind(field) == IOTALLY_KIND_GAUGE)
+		table_add_row(table, label, name, "", human(value, unit).text, NULL);
+	else
+		table_add_row(table, label, name, human(per_second(device, value), unit).text, NULL);
+	free(name);
+}
+
+/* A driver's fields are its own, so each gets a row. */
+static void add_fields(struct libscols_table *table, const struct iotally_device *device,
+		       const char *label)
+{
+	const struct iotally_field *field;
+
+	for_each_field(field, device, WHOLE_DEVICE)
+		add_field(table, device, WHOLE_DEVICE, label, field);
+	for_each_field(field, device, ALL_QUEUES)
+		add_field(table, device, ALL_QUEUES, label, field);
+}
+
+static void print_tables(struct view *view, const struct iotally_snapshot *window)
+{
+	static const char *const headings[] = {
+		"Device", "Field", "per_second", "now", "p50", "p99", "max", NULL
+	};
+	struct libscols_table *disks = table_new(NULL, 0), *others = table_new(headings, 2);
+	const struct iotally_device *device;
+
+	/* Fixed widths keep the columns in place from one interval to the next. */
+	scols_column_set_whint(table_add_column(disks, "Device", 0), view->name_width);
+	for (const struct column **column = view->columns; *column; column++)
+		scols_column_set_whint(table_add_column(disks, (*column)->name, SCOLS_FL_RIGHT),
+				       (*column)->width);
+
+	for_each_selected(device, window, view->selection) {
+		char *label;
+
+		if (!is_shown(view, device))
+			continue;
+		label = short_label(view, device);
+		if (iotally_device_is_disk(device))
+			add_disk(view, disks, device, label);
+		else
+			add_fields(others, device, label);
+		free(label);
+	}
+
+	if (view->time) {
+		printf("%s%s\n", view->follows ? "\n" : "",
+		       human_date(iotally_snapshot_realtime_ns(window)).text);
+		view->follows = false;
+	}
+	table_print(disks, stdout, &view->follows);
+	table_print(others, stdout, &view->follows);
+	view->follows |= view->time;
+}
+
+static void print_json(const struct view *view, const struct iotally_snapshot *window)
+{
+	const struct iotally_device *device;
+	struct json_object *document, *map;
+
+	document = summary_json_root(iotally_snapshot_realtime_ns(window),
+				     iotally_snapshot_elapsed_ns(window));
+	for_each_selected(device, window, view->selection) {
+		if (!is_shown(view, device))
+			continue;
+		map = json_append(json_object_object_get(document, "devices"),
+				  summary_json_device(device, false));
+		if (!iotally_device_is_disk(device))
+			continue;
+		map = json_set(map, "columns", json_map());
+		for (const struct column **column = view->columns; *column; column++)
+			json_set(map, (*column)->name, json_real((*column)->compute(device, *column)));
+	}
+	json_print(document, stdout);
+}
+
+static void show(const struct iotally_snapshot *window, void *data)
+{
+	struct view *view = data;
+
+	if (window && view->json)
+		print_json(view, window);
+	else if (window)
+		print_tables(view, window);
+	else if (view->json)
+		json_print(summary_json_root(clock_ns(CLOCK_REALTIME), 0), stdout);
+}
+
+static void choose_columns(struct view *view, const char *list)
+{
+	view->columns = columns_parse(list ?: view->json ? "all" : DEFAULT_COLUMNS);
+	if (list || view->json)
+		return;
+	view->name_width = SCREEN_WIDTH;
+	for (const struct column **column = view->columns; *column; column++)
+		view->name_width -= (*column)->width + 1;
+}
+
+static int stat_main(int argc, char **argv)
+{
+	const char *file = NULL, *list = NULL;
+	struct iotally_snapshot *total = NULL;
+	struct schedule schedule = {};
+	struct view view = {};
+	int key, nr_devices;
+
+	while ((key = next_option(argc, argv)) != -1) {
+		view.active_only |= key == 'z';
+		view.dm_names |= key == 'N';
+		view.time |= key == 't';
+		view.json |= key == 'j';
+		if (key == 'o')
+			list = optarg;
+		if (key == 'f')
+			file = optarg;
+	}
+	choose_columns(&view, list);
+	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
+	if (file && schedule.interval_ns)
+		die_usage("a recording has its own intervals: leave out INTERVAL");
+	view.selection = select_devices(argv + optind, nr_devices, !file);
+
+	if (file) {
+		total = replay(file, view.selection, show, &view);
+	} else if (schedule.interval_ns) {
+		schedule_watch(&schedule, view.selection, show, &view);
+	} else {
+		total = latest_snapshot(NULL, view.selection);
+		show(total, &view);
+	}
+	iotally_snapshot_free(total);
+	iotally_selection_free(view.selection);
+	free(view.columns);
+	return EXIT_SUCCESS;
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.operands = "[DEVICE...] [INTERVAL [COUNT]]",
+	.summary = "Show rates and latencies at an interval, as iostat does",
+	.options = options,
+	.more_help = columns_help,
+	.examples =
+	"  iotally stat -z 1                      The active devices, each second\n"
+	"  iotally stat -o r/s,r_p99 sda 0.5 10   Two columns, ten times\n"
+	"  iotally stat --json 5 >>io.log         For a script\n",
+	.run = stat_main,
+};
