@@ -91,11 +91,7 @@ $(FUZZER): tests/fuzz_snapshot.c $(LIB_SOURCES) $(wildcard lib/*.h) ../include/i
 		-fno-sanitize-recover=all $(filter %.c,$^) $(LIB_LIBS) -o $@
 
 check: all $(UNIT_TESTS) $(FUZZER)
-	@status=0; for test in $(abspath $(UNIT_TESTS) $(SCRIPT_TESTS)); do \
-		echo "# $${test##*/}"; \
-		BUILD=$(abspath $(O)) CMOCKA_MESSAGE_OUTPUT=TAP $$test </dev/null || { \
-			echo "not ok - $${test##*/} exited with status $$?"; status=1; }; \
-	done; exit $$status
+	@BUILD=$(abspath $(O)) tests/run $(abspath $(UNIT_TESTS) $(SCRIPT_TESTS))
 
 fuzz: $(FUZZER)
 	@mkdir -p $(OBJ)/corpus
