@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the disks, at load and as they come and go. */
+
+#include <linux/major.h>
+#include <linux/sched/mm.h>
+#include <linux/xarray.h>
+
+#include "block/block.h"
+
+/* The disks that have not been removed, by the id of their queue. */
+static DEFINE_XARRAY(disks);
+static const struct device_type *whole_disk __ro_after_init;
+
+static enum iotally_layer layer_of(const struct gendisk *gendisk)
+{
+	if (iotally_is_path(gendisk))
+		return IOTALLY_LAYER_PATH;
+	if (iotally_is_head(gendisk))
+		return IOTALLY_LAYER_MULTIPATH;
+	if (gendisk->major == LOOP_MAJOR)
+		return IOTALLY_LAYER_LOOP;
+	if (str_has_prefix(gendisk->disk_name, "dm-"))
+		return IOTALLY_LAYER_DM;
+	if (queue_is_mq(gendisk->queue))
+		return IOTALLY_LAYER_DISK;
+	return str_has_prefix(gendisk->disk_name, "md") ? IOTALLY_LAYER_MD : IOTALLY_LAYER_VIRTUAL;
+}
+
+/* The number can change unannounced, but each map has use for only one queue per CPU. */
+static unsigned int most_queues(const struct blk_mq_tag_set *set)
+{
+	return min_t(unsigned int, max(set->nr_hw_queues, set->nr_maps * nr_cpu_ids),
+		     IOTALLY_MAX_QUEUES);
+}
+
+static struct iotally_disk *disk_new(struct gendisk *gendisk)
+{
+	enum iotally_layer layer = layer_of(gendisk);
+	struct request_queue *q = gendisk->queue;
+	enum iotally_disk_type type;
+	struct iotally_disk *disk;
+
+	if (layer == IOTALLY_LAYER_MULTIPATH) {
+		type = IOTALLY_DISK_HEAD;
+		disk = iotally_head_get(gendisk->disk_name);
+	} else if (queue_is_mq(q)) {
+		type = IOTALLY_DISK_MQ;
+		disk = iotally_disk_alloc(most_queues(q->tag_set));
+	} else {
+		type = IOTALLY_DISK_BIO;
+		disk = iotally_disk_alloc(1);
+	}
+	if (disk) {
+		disk->type = type;
+		disk->layer = layer;
+		disk->gendisk = gendisk;
+		disk->queue_id = q->id;
+		disk->devno = disk_to_dev(gendisk)->devt;
+	}
+	return disk;
+}
+
+static int equip(struct iotally_disk *disk)
+{
+	int err = iotally_lookup_reserve(disk->queue_id);
+
+	if (err || disk->type == IOTALLY_DISK_HEAD)
+		return err;
+	if (disk->type == IOTALLY_DISK_BIO)
+		return iotally_bio_prepare();
+	err = iotally_slots_get(disk) ?: iotally_controller_get(disk);
+	if (!err && disk->layer == IOTALLY_LAYER_PATH)
+		err = iotally_path_join(disk);
+	return err;
+}
+
+static int publish(struct iotally_disk *disk)
+{
+	unsigned int nr_queues = disk->type == IOTALLY_DISK_MQ ? disk->nr_hwqs : 0;
+	struct iotally_device *dev;
+	int err;
+
+	dev = iotally_device_create(&disk->stats.handle, NULL, dev_name(disk_to_dev(disk->gendisk)),
+				    nr_queues, &iotally_disk_ops);
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+	disk->dev = dev;
+	iotally_disk_hide_unsupported(disk);
+	if (disk->layer == IOTALLY_LAYER_DISK || disk->layer == IOTALLY_LAYER_PATH)
+		iotally_total_join(dev);
+
+	err = xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
+	if (err)
+		return err;
+	err = iotally_device_publish(dev);
+	if (err)
+		xa_erase(&disks, disk->queue_id);
+	return err;
+}
+
+static int add(struct gendisk *gendisk)
+{
+	struct iotally_disk *disk;
+	int err;
+
+	mutex_lock(&iotally_block_lock);
+	/* A removed disk may still be draining under this id. */
+	iotally_lookup_set(gendisk->queue->id, NULL);
+	disk = disk_new(gendisk);
+	err = disk ? equip(disk) : -ENOMEM;
+	mutex_unlock(&iotally_block_lock);
+
+	if (!err)
+		err = publish(disk);
+	if (err && disk)
+		iotally_disk_depart(disk);
+	return err;
+}
+
+/* This runs before the partition scan, so no I/O of a new disk is missed. */
+static int IOTALLY_CLASS_CALLBACK(add_dev, dev)
+{
+	unsigned int flags;
+	int err;
+
+	if (dev->type != whole_disk)
+		return 0;
+	/* Disks are removed under the class's lock, which we are under. */
+	flags = memalloc_noio_save();
+	err = add(dev_to_disk(dev));
+	memalloc_noio_restore(flags);
+	if (err)
+		pr_warn("%*pE is not counted: error %d\n", (int)strlen(dev_name(dev)), dev_name(dev),
+			err);
+	return 0;
+}
+
+static void IOTALLY_CLASS_CALLBACK(remove_dev, dev)
+{
+	struct iotally_disk *disk;
+
+	if (dev->type != whole_disk)
+		return;
+	disk = xa_erase(&disks, dev_to_disk(dev)->queue->id);
+	if (!disk)
+		return;
+	iotally_device_unpublish(disk->dev);
+	iotally_disk_depart(disk);
+}
+
+static struct class_interface interface = {
+	.add_dev = add_dev,
+	.remove_dev = remove_dev,
+};
+
+static void collect_busy_times(struct work_struct *work)
+{
+	struct iotally_disk *disk;
+	unsigned long id;
+
+	mutex_lock(&iotally_block_lock);
+	xa_for_each(&disks, id, disk)
+		iotally_busy_collect(&disk->busy, ktime_get_ns());
+	mutex_unlock(&iotally_block_lock);
+	queue_delayed_work(system_unbound_wq, to_delayed_work(work), IOTALLY_BUSY_COLLECT_EVERY);
+}
+static DECLARE_DELAYED_WORK(collector, collect_busy_times);
+
+/* Neither the class of disks nor their type is exported, but any disk shows both. */
+static int __init learn_class(void)
+{
+	struct gendisk *gendisk = iotally_alloc_blank_disk();
+
+	if (IS_ERR(gendisk))
+		return PTR_ERR(gendisk);
+	interface.class = disk_to_dev(gendisk)->class;
+	whole_disk = disk_to_dev(gendisk)->type;
+	put_disk(gendisk);
+	return 0;
+}
+
+int __init iotally_block_init(void)
+{
+	int err;
+
+	iotally_clock_init();
+	err = iotally_bio_check_param() ?:
+	      iotally_probes_resolve(&iotally_request_probes) ?:
+	      iotally_probes_resolve(&iotally_bio_probes) ?:
+	      iotally_probes_resolve(&iotally_irq_probes) ?:
+	      learn_class() ?:
+	      class_interface_register(&interface);
+	if (!err)
+		queue_delayed_work(system_unbound_wq, &collector, IOTALLY_BUSY_COLLECT_EVERY);
+	return err;
+}
+
+void iotally_block_exit(void)
+{
+	cancel_delayed_work_sync(&collector);
+	class_interface_unregister(&interface);
+	iotally_departures_flush();
+	tracepoint_synchronize_unregister();
+	iotally_lookup_exit();
+	iotally_bio_exit();
+	iotally_irq_exit();
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's trace events. docs/trace.md describes their fields. */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM iotally
+
+#if !defined(IOTALLY_EVENTS_H) || defined(TRACE_HEADER_MULTI_READ)
+#define IOTALLY_EVENTS_H
+
+#include <linux/tracepoint.h>
+
+#include "block/block.h"
+
+TRACE_EVENT(iotally_complete,
+	TP_PROTO(const struct iotally_device *dev, const struct iotally_io *io),
+	TP_ARGS(dev, io),
+
+	TP_STRUCT__entry(
+		__field(u64, id)
+		__field(u64, sector)
+		__field(s64, wait_ns)
+		__field(s64, service_ns)
+		__field(u32, bytes)
+		__field(s32, queue)
+		__field(s32, status)
+		__array(char, op, 8)
+		__array(char, device, DISK_NAME_LEN)
+	),
+
+	TP_fast_assign(
+		__entry->id = dev->id;
+		__entry->sector = io->sector;
+		__entry->wait_ns = io->wait;
+		__entry->service_ns = io->service;
+		__entry->bytes = io->bytes;
+		__entry->queue = io->queue;
+		__entry->status = io->status ? blk_status_to_errno(io->status) : 0;
+		memcpy(__entry->op, iotally_op_names[io->op], sizeof(__entry->op));
+		memcpy(__entry->device, dev->name, sizeof(__entry->device));
+	),
+
+	TP_printk("device=%s id=%llu op=%s sector=%llu bytes=%u queue=%d status=%d wait_ns=%lld service_ns=%lld",
+		  __entry->device, __entry->id, __entry->op, __entry->sector, __entry->bytes,
+		  __entry->queue, __entry->status, __entry->wait_ns, __entry->service_ns)
+);
+
+TRACE_EVENT(iotally_submit,
+	TP_PROTO(const struct iotally_device *dev, enum iotally_op op, unsigned int bytes),
+	TP_ARGS(dev, op, bytes),
+
+	TP_STRUCT__entry(
+		__field(u64, id)
+		__field(u32, bytes)
+		__array(char, op, 8)
+		__array(char, device, DISK_NAME_LEN)
+	),
+
+	TP_fast_assign(
+		__entry->id = dev->id;
+		__entry->bytes = bytes;
+		memcpy(__entry->op, iotally_op_names[op], sizeof(__entry->op));
+		memcpy(__entry->device, dev->name, sizeof(__entry->device));
+	),
+
+	TP_printk("device=%s id=%llu op=%s bytes=%u", __entry->device, __entry->id, __entry->op,
+		  __entry->bytes)
+);
+
+#endif /* IOTALLY_EVENTS_H */
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH block
+#define TRACE_INCLUDE_FILE events
+#include <trace/define_trace.h>

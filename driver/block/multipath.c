@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * NVMe multipath. A head's own completions are not reliably traced, so each
+ * path counts its I/O on the head as well. Only their names tie them together
+ * outside the driver: nvme1c0n1 is a path of nvme1n1.
+ *
+ * Whichever comes first creates the head, so a path's head never changes.
+ */
+
+#include "block/block.h"
+
+static LIST_HEAD(heads);
+
+static bool head_name_of(const struct gendisk *gendisk, char *name)
+{
+	unsigned int subsystem, controller, namespace;
+	char more;
+
+	if (sscanf(gendisk->disk_name, "nvme%uc%un%u%c", &subsystem, &controller, &namespace,
+		   &more) != 3)
+		return false;
+	snprintf(name, DISK_NAME_LEN, "nvme%un%u", subsystem, namespace);
+	return true;
+}
+
+bool iotally_is_path(const struct gendisk *gendisk)
+{
+	char name[DISK_NAME_LEN];
+
+	return gendisk->flags & GENHD_FL_HIDDEN && head_name_of(gendisk, name);
+}
+
+bool iotally_is_head(const struct gendisk *gendisk)
+{
+	unsigned int subsystem, namespace;
+	char more;
+
+	return !queue_is_mq(gendisk->queue) &&
+	       sscanf(gendisk->disk_name, "nvme%un%u%c", &subsystem, &namespace, &more) == 2;
+}
+
+/* Returns a reference, or NULL for want of memory. */
+struct iotally_disk *iotally_head_get(const char *name)
+{
+	struct iotally_disk *head;
+
+	lockdep_assert_held(&iotally_block_lock);
+	list_for_each_entry(head, &heads, multipath.node) {
+		if (!strcmp(head->multipath.name, name)) {
+			kref_get(&head->ref);
+			return head;
+		}
+	}
+	head = iotally_disk_alloc(0);
+	if (head) {
+		strscpy(head->multipath.name, name, DISK_NAME_LEN);
+		list_add(&head->multipath.node, &heads);
+	}
+	return head;
+}
+
+int iotally_path_join(struct iotally_disk *path)
+{
+	char name[DISK_NAME_LEN];
+
+	head_name_of(path->gendisk, name);
+	path->head = iotally_head_get(name);
+	if (!path->head)
+		return -ENOMEM;
+	atomic_inc(&path->detours);
+	list_add(&path->multipath.node, &path->head->multipath.paths);
+	return 0;
+}
+
+/* A head gives up its name, and a path its place in the head's gauges. */
+void iotally_multipath_leave(struct iotally_disk *disk)
+{
+	lockdep_assert_held(&iotally_block_lock);
+	list_del_init(&disk->multipath.node);
+}

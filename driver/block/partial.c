@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A request that completes in parts forgets its size, and is usually issued
+ * again under another tag. Remember the parts, so that it counts once and whole.
+ * Completions of one request never overlap, so only claiming an entry can race.
+ */
+
+#include "block/block.h"
+
+static struct iotally_partial *find(struct iotally_disk *disk, struct request *rq)
+{
+	unsigned int i;
+
+	for (i = 0; i < IOTALLY_NR_PARTIALS; i++)
+		if (READ_ONCE(disk->partials[i].rq) == rq)
+			return &disk->partials[i];
+	return NULL;
+}
+
+static struct iotally_partial *claim(struct iotally_disk *disk, struct request *rq)
+{
+	unsigned int i;
+
+	for (i = 0; i < IOTALLY_NR_PARTIALS; i++) {
+		if (!cmpxchg(&disk->partials[i].rq, NULL, rq)) {
+			atomic_inc(&disk->detours);
+			return &disk->partials[i];
+		}
+	}
+	return NULL;
+}
+
+static void release(struct iotally_disk *disk, struct iotally_partial *partial)
+{
+	partial->bytes = 0;
+	partial->status = BLK_STS_OK;
+	/* The next owner starts from those zeros. */
+	smp_store_release(&partial->rq, NULL);
+	atomic_dec(&disk->detours);
+}
+
+/* Returns false if there is no room, and the caller must count the bytes itself. */
+bool iotally_partial_add(struct iotally_disk *disk, struct request *rq, unsigned int bytes,
+			 blk_status_t status)
+{
+	struct iotally_partial *partial = find(disk, rq) ?: claim(disk, rq);
+
+	if (!partial)
+		return false;
+	partial->bytes += bytes;
+	if (status)
+		partial->status = status;
+	return true;
+}
+
+/* Extend @io, the last part of @rq, by the earlier ones. */
+void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct iotally_io *io)
+{
+	struct iotally_partial *partial;
+
+	if (atomic_read(&disk->detours) == !!disk->head)
+		return;
+	partial = find(disk, rq);
+	if (!partial)
+		return;
+	io->bytes += partial->bytes;
+	io->sector -= partial->bytes >> SECTOR_SHIFT;
+	if (!io->status)
+		io->status = partial->status;
+	release(disk, partial);
+}
+
+/* No probe is using the disk. */
+void iotally_partial_sweep(struct iotally_disk *disk)
+{
+	unsigned int i;
+
+	for (i = 0; i < IOTALLY_NR_PARTIALS; i++)
+		if (disk->partials[i].rq)
+			release(disk, &disk->partials[i]);
+}

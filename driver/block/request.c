@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The probes for blk-mq disks. */
+
+#include "block/block.h"
+#include "block/events.h"
+
+#include <trace/events/block.h>
+
+/* The disk that @rq counts on, if any. */
+static __always_inline struct iotally_disk *disk_of(struct request *rq)
+{
+	return iotally_op_of(rq->cmd_flags) == IOTALLY_NOT_IO ? NULL : iotally_disk_lookup(rq->q);
+}
+
+static __always_inline struct iotally_hwq *hwq_of(struct iotally_disk *disk, unsigned int queue)
+{
+	return likely(queue < disk->nr_hwqs) ? &disk->hwqs[queue] : NULL;
+}
+
+/* The slot that @rq has held since its issue. It has none if we missed that, or there was none. */
+static __always_inline struct iotally_slot *slot_held_by(struct iotally_hwq *hwq,
+							 struct request *rq)
+{
+	struct iotally_slot *slot = hwq ? iotally_slot(hwq, rq->tag) : NULL;
+
+	return likely(slot && READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq) ? slot : NULL;
+}
+
+static __always_inline bool is_remote(struct request *rq)
+{
+	return (void *)rq->mq_ctx != this_cpu_ptr((char __percpu *)rq->q->queue_ctx);
+}
+
+static __always_inline void issue(struct request *rq)
+{
+	struct iotally_disk *disk = disk_of(rq);
+	struct iotally_slot *slot;
+	struct iotally_hwq *hwq;
+	u64 now;
+
+	if (unlikely(!disk))
+		return;
+	hwq = hwq_of(disk, rq->mq_hctx->queue_num);
+	if (unlikely(!hwq))
+		return;
+	slot = iotally_slot(hwq, rq->tag);
+	if (unlikely(!slot)) {
+		/* The number of queues has grown, which nothing announces. */
+		if (!READ_ONCE(hwq->wanted)) {
+			WRITE_ONCE(hwq->wanted, true);
+			iotally_storage_ask(disk->dev);
+		}
+		return;
+	}
+
+	now = iotally_clock();
+	if (unlikely(READ_ONCE(slot->rq)))
+		iotally_slot_evict(slot, now);
+	iotally_hwq_enter(disk, hwq, now);
+	WRITE_ONCE(slot->issued, now);
+	WRITE_ONCE(slot->hwq, hwq);
+	/* Whoever sees the request must see whose it is, and since when. */
+	smp_store_release(&slot->rq, rq);
+}
+
+static void on_issue(void *unused, struct request *rq)
+{
+	rcu_read_lock_sched();
+	issue(rq);
+	rcu_read_unlock_sched();
+}
+
+static void requeue(struct iotally_disk *disk, struct request *rq)
+{
+	struct iotally_hwq *hwq = hwq_of(disk, rq->mq_hctx->queue_num);
+	struct iotally_disk *each;
+
+	if (hwq && blk_mq_request_started(rq))
+		iotally_slot_withdraw(hwq, rq, iotally_clock());
+	iotally_for_disk_and_head(each, disk)
+		iotally_inc(&each->stats, requeues);
+}
+
+static void on_requeue(void *unused, struct request *rq)
+{
+	struct iotally_disk *disk;
+
+	rcu_read_lock_sched();
+	disk = disk_of(rq);
+	if (disk)
+		requeue(disk, rq);
+	rcu_read_unlock_sched();
+}
+
+/*
+ * Each merge adds one bio to a request, and not every merge has a tracepoint.
+ * So count the bios that have a successor, among those that @bytes complete.
+ * A clone's bios were merged on the device above.
+ */
+static __always_inline unsigned int merges_within(struct request *rq, unsigned int bytes)
+{
+	unsigned int merges = 0;
+	struct bio *bio;
+
+	for (bio = rq->bio; bio->bi_next && !rq->end_io && bio->bi_iter.bi_size <= bytes;
+	     bio = bio->bi_next) {
+		bytes -= bio->bi_iter.bi_size;
+		merges++;
+	}
+	return merges;
+}
+
+/* Count what a completion of @io->bytes means at once. Returns whether it is the last. */
+static bool advance(struct iotally_disk *disk, struct request *rq, const struct iotally_io *io)
+{
+	unsigned int merges = merges_within(rq, io->bytes);
+	bool last = io->bytes == blk_rq_bytes(rq);
+	bool kept = last || !io->bytes || iotally_partial_add(disk, rq, io->bytes, io->status);
+	struct iotally_disk *each;
+
+	iotally_for_disk_and_head(each, disk) {
+		iotally_add(&each->stats, merges, merges);
+		if (!kept) {
+			iotally_add_nth(&each->stats, read_bytes, io->op, io->bytes);
+			iotally_queue_add(&each->stats, io->queue, bytes, io->bytes);
+		}
+	}
+	return last;
+}
+
+static void finish_timing(struct iotally_disk *disk, struct request *rq, struct iotally_io *io)
+{
+	struct iotally_hwq *hwq = hwq_of(disk, io->queue);
+	struct iotally_slot *slot = slot_held_by(hwq, rq);
+	u64 now, created = iotally_rq_created(rq);
+
+	if (!slot)
+		return;
+	now = iotally_clock();
+	io->service = iotally_interval(slot->issued, now);
+	if (created)
+		io->wait = iotally_interval(created, slot->issued);
+	WRITE_ONCE(slot->rq, NULL);
+	iotally_hwq_leave(disk, hwq, now);
+}
+
+static noinline void complete_any(struct iotally_disk *disk, struct request *rq,
+				  blk_status_t status, unsigned int bytes)
+{
+	struct iotally_io io = {
+		.op = iotally_op_of(rq->cmd_flags),
+		.queue = rq->mq_hctx->queue_num,
+		.bytes = min(bytes, blk_rq_bytes(rq)),
+		.wait = IOTALLY_UNTIMED,
+		.service = IOTALLY_UNTIMED,
+		.status = status,
+		.polled = rq->cmd_flags & REQ_POLLED,
+		.remote = is_remote(rq),
+	};
+	bool awaits_flush = io.op != IOTALLY_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ;
+
+	if (rq->bio) {
+		if (!advance(disk, rq, &io))
+			return;
+	} else if (rq->biotail) {
+		/* Request-based dm ends a request again after all its bytes. */
+		return;
+	} else if (io.op != IOTALLY_FLUSH) {
+		/* NVMe multipath took the bios away, to try another path. */
+		requeue(disk, rq);
+		return;
+	}
+
+	if (!io.bytes && (req_op(rq) == REQ_OP_WRITE || req_op(rq) == REQ_OP_ZONE_APPEND)) {
+		/* This ends a flush sequence. If it had data, that was counted on the way. */
+		if (!rq->nr_phys_segments)
+			iotally_account_empty_write(disk, &io);
+	} else {
+		if (io.op != IOTALLY_FLUSH)
+			io.sector = blk_rq_pos(rq);
+		iotally_partial_take(disk, rq, &io);
+		finish_timing(disk, rq, &io);
+		iotally_account_transfer(disk, &io);
+	}
+	if (!awaits_flush)
+		iotally_account_end(disk, &io);
+}
+
+/*
+ * Nearly every completion is of a whole, successful, timed transfer. This does
+ * for one of those just what complete_any() does, and otherwise nothing.
+ */
+static __always_inline bool complete_usual(struct iotally_disk *disk, struct request *rq,
+					   blk_status_t status, unsigned int bytes)
+{
+	unsigned int queue = rq->mq_hctx->queue_num;
+	enum iotally_op op = iotally_op_of(rq->cmd_flags);
+	struct block_stats *stats = &disk->stats;
+	struct iotally_batch batch;
+	struct iotally_slot *slot;
+	struct iotally_hwq *hwq;
+	u64 now, issued, created, service;
+
+	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || rq->rq_flags & RQF_FLUSH_SEQ ||
+		     atomic_read(&disk->detours) || trace_iotally_complete_enabled()))
+		return false;
+	/* The queues that count are those in hwqs, so this also checks the index. */
+	if (unlikely(!iotally_batch_begin(&batch, stats, queue)))
+		return false;
+	hwq = &disk->hwqs[queue];
+	slot = slot_held_by(hwq, rq);
+	if (unlikely(!slot))
+		return false;
+
+	now = iotally_clock();
+	issued = slot->issued;
+	WRITE_ONCE(slot->rq, NULL);
+	iotally_hwq_leave(disk, hwq, now);
+
+	service = iotally_interval(issued, now);
+	iotally_batch_observe(&batch, stats, read_service_ns, op, service);
+	iotally_batch_queue_add(&batch, stats, service_ns, service);
+	created = iotally_rq_created(rq);
+	if (likely(created))
+		iotally_batch_observe(&batch, stats, read_wait_ns, op,
+				      iotally_interval(created, issued));
+	else
+		iotally_batch_add(&batch, stats, wait_untimed, 0, 1);
+
+	iotally_batch_observe(&batch, stats, read_size_bytes, op, bytes);
+	iotally_batch_add(&batch, stats, read_bytes, op, bytes);
+	iotally_batch_queue_add(&batch, stats, bytes, bytes);
+	iotally_batch_add(&batch, stats, read_ios, op, 1);
+	iotally_batch_queue_add(&batch, stats, ios, 1);
+	iotally_batch_add(&batch, stats, completed_hardirq,
+			  iotally_context(rq->cmd_flags & REQ_POLLED), 1);
+	if (is_remote(rq))
+		iotally_batch_add(&batch, stats, completed_remote, 0, 1);
+	if (rq->bio != rq->biotail)
+		iotally_batch_add(&batch, stats, merges, 0, merges_within(rq, bytes));
+	return true;
+}
+
+static void on_complete(void *unused, struct request *rq, blk_status_t status, unsigned int bytes)
+{
+	struct iotally_disk *disk;
+
+	rcu_read_lock_sched();
+	disk = disk_of(rq);
+	if (likely(disk) && !complete_usual(disk, rq, status, bytes))
+		complete_any(disk, rq, status, bytes);
+	rcu_read_unlock_sched();
+}
+
+struct iotally_probes iotally_request_probes = {
+	.probe = {
+		IOTALLY_PROBE(block_rq_complete, on_complete),
+		IOTALLY_PROBE(block_rq_requeue, on_requeue),
+		IOTALLY_PROBE(block_rq_issue, on_issue),
+	},
+};

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Never linked: "detect" tries to compile each part, and compat.h uses the verdicts. */
+
+#include <linux/build_bug.h>
+#include <linux/types.h>
+
+#ifdef PROBE_REQUIREMENTS
+#if !defined(CONFIG_64BIT)
+#error "iotally needs a 64-bit kernel: readers load other CPUs' counters in one access"
+#elif !defined(CONFIG_BLOCK)
+#error "iotally needs a kernel with CONFIG_BLOCK"
+#elif !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_EVENT_TRACING)
+#error "iotally needs a kernel with CONFIG_TRACEPOINTS and CONFIG_EVENT_TRACING"
+#elif !defined(CONFIG_PERF_EVENTS)
+#error "iotally needs a kernel with CONFIG_PERF_EVENTS"
+#elif !defined(CONFIG_PROC_FS) || !defined(CONFIG_SYSFS)
+#error "iotally needs a kernel with CONFIG_PROC_FS and CONFIG_SYSFS"
+#endif
+#include <linux/blk-mq.h>
+#include <linux/device.h>
+#include <linux/perf_event.h>
+#include <linux/virtio_config.h>
+static_assert(__same_type(((struct request *)0)->cmd_flags, blk_opf_t),
+	      "iotally needs the block layer of Linux 6.1 or later");
+#endif
+
+#ifdef PROBE_HAVE_CLASS_INTERFACE_ARG
+#include <linux/device.h>
+static_assert(__same_type(((struct class_interface *)0)->add_dev,
+			  int (*)(struct device *, struct class_interface *)));
+#endif
+
+#ifdef PROBE_HAVE_DISK_LIMITS_ARG
+#include <linux/blkdev.h>
+static inline void *probe(void)
+{
+	return blk_alloc_disk(NULL, NUMA_NO_NODE);
+}
+#endif
+
+#ifdef PROBE_HAVE_RW_PAGE
+#include <linux/blkdev.h>
+static_assert(offsetof(struct block_device_operations, rw_page));
+#endif
+
+/* It came with the change that stopped clearing an unaccounted request's start time. */
+#ifdef PROBE_HAVE_PASSTHROUGH_STATS
+#include <linux/blkdev.h>
+static inline bool probe(struct request_queue *q)
+{
+	return blk_queue_passthrough_stat(q);
+}
+#endif
+
+#ifdef PROBE_HAVE_PERF_CONTEXT_PMU
+#include <linux/perf_event.h>
+static_assert(sizeof(((struct perf_event_context *)0)->pmu));
+#endif
+
+#ifdef PROBE_HAVE_PERF_ALLOW_ATTR_ARG
+#include <linux/perf_event.h>
+static_assert(__same_type(&perf_allow_kernel, int (*)(struct perf_event_attr *)));
+#endif
+
+#ifdef PROBE_HAVE_VIRTQUEUE_INFO
+#include <linux/virtio_config.h>
+static_assert(sizeof(struct virtqueue_info));
+#endif
+
+#ifdef PROBE_HAVE_MAP_SG_QUEUE_ARG
+#include <linux/blk-mq.h>
+static inline int probe(struct request *rq, struct scatterlist *sg)
+{
+	return blk_rq_map_sg(rq->q, rq, sg);
+}
+#endif

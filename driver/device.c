@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a device, and how readers find it.
+ *
+ *	create -> publish -> unpublish -> disconnect, a grace period -> retire
+ *
+ * Between unpublish and disconnect it counts unseen, which lets a disk's last
+ * I/Os reach the totals. Open files and perf events keep its storage after that.
+ */
+
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+#include <linux/stringhash.h>
+#include <linux/ktime.h>
+#include <linux/xarray.h>
+
+#include "core.h"
+
+static DEFINE_MUTEX(registry_lock);
+static DEFINE_HASHTABLE(names, 10);
+static DEFINE_XARRAY(devices);
+static unsigned long last_id;
+
+static u32 name_hash(const char *name)
+{
+	return full_name_hash(NULL, name, strlen(name));
+}
+
+static struct iotally_device *find_name(const char *name)
+{
+	struct iotally_device *dev;
+
+	lockdep_assert_held(&registry_lock);
+	hash_for_each_possible(names, dev, name_node, name_hash(name))
+		if (!strcmp(dev->name, name))
+			return dev;
+	return NULL;
+}
+
+static int check_name(const char *name)
+{
+	if (!name || !*name || strchr(name, '/') || !strcmp(name, ".") || !strcmp(name, "..")) {
+		pr_err("cannot register a device whose name is not a file name\n");
+		return -EINVAL;
+	}
+	if (strlen(name) > IOTALLY_MAX_NAME) {
+		pr_err("cannot register %*pE...: the name is longer than %d characters\n",
+		       IOTALLY_MAX_NAME, name, IOTALLY_MAX_NAME);
+		return -E2BIG;
+	}
+	return 0;
+}
+
+static void device_free(struct rcu_head *rcu)
+{
+	struct iotally_device *dev = container_of(rcu, struct iotally_device, rcu);
+
+	iotally_storage_free(dev);
+	iotally_source_put(dev->source);
+	kvfree(dev);
+}
+
+static void device_release(struct kref *ref)
+{
+	call_rcu(&container_of(ref, struct iotally_device, ref)->rcu, device_free);
+}
+
+void iotally_device_put(struct iotally_device *dev)
+{
+	kref_put(&dev->ref, device_release);
+}
+
+/**
+ * iotally_device_create() - make a device that is neither visible nor counting
+ * @handle: zeroed
+ * @table: a driver's, or NULL for the built-in source
+ * @name: its name
+ * @nr_queues: the most that it can have
+ * @ops: for the built-in source, or NULL
+ *
+ * Return: the device, to be ended with iotally_device_retire(), or an ERR_PTR().
+ */
+struct iotally_device *iotally_device_create(struct iotally_handle *handle,
+					     const struct iotally_table *table, const char *name,
+					     unsigned int nr_queues,
+					     const struct iotally_device_ops *ops)
+{
+	struct iotally_source *source;
+	struct iotally_device *dev;
+	int err;
+
+	err = check_name(name);
+	if (err)
+		return ERR_PTR(err);
+	source = iotally_source_join(table, name);
+	if (IS_ERR(source))
+		return ERR_CAST(source);
+	dev = iotally_zalloc(sizeof(*dev), NUMA_NO_NODE);
+	if (!dev) {
+		iotally_source_leave(source);
+		iotally_source_put(source);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	kref_init(&dev->ref);
+	mutex_init(&dev->lock);
+	INIT_LIST_HEAD(&dev->total_node);
+	strscpy(dev->name, name, sizeof(dev->name));
+	dev->source = source;
+	dev->ops = ops;
+	dev->handle = handle;
+	dev->nr_queues = nr_queues;
+	dev->created_ns = ktime_get_ns();
+	dev->reset_ns = dev->created_ns;
+	err = iotally_storage_init(dev);
+	if (err) {
+		iotally_device_retire(dev);
+		return ERR_PTR(err);
+	}
+	WRITE_ONCE(handle->device, dev);
+	return dev;
+}
+
+static int claim_name(struct iotally_device *dev)
+{
+	int err;
+
+	mutex_lock(&registry_lock);
+	if (find_name(dev->name)) {
+		pr_err("cannot register %*pE: a device of that name exists\n",
+		       (int)strlen(dev->name), dev->name);
+		err = -EEXIST;
+	} else {
+		err = xa_reserve(&devices, last_id + 1, GFP_NOIO);
+	}
+	if (!err) {
+		dev->id = ++last_id;
+		hash_add(names, &dev->name_node, name_hash(dev->name));
+	}
+	mutex_unlock(&registry_lock);
+	return err;
+}
+
+static void release_name(struct iotally_device *dev)
+{
+	mutex_lock(&registry_lock);
+	hash_del(&dev->name_node);
+	mutex_unlock(&registry_lock);
+}
+
+/* Start counting, and show the device. After a failure it has never counted. */
+int iotally_device_publish(struct iotally_device *dev)
+{
+	int err;
+
+	err = claim_name(dev);
+	if (err)
+		return err;
+
+	mutex_lock(&dev->lock);
+	err = iotally_device_enable(dev);
+	dev->published = !err;
+	mutex_unlock(&dev->lock);
+	if (err) {
+		xa_release(&devices, dev->id);
+		release_name(dev);
+		return err;
+	}
+
+	iotally_alias_add(dev);
+	iotally_debugfs_add(dev);
+	xa_store(&devices, dev->id, dev, GFP_NOIO);
+	return 0;
+}
+
+void iotally_device_unpublish(struct iotally_device *dev)
+{
+	xa_erase(&devices, dev->id);
+
+	/* From here no reader calls the ops or looks at the aliases, and control does nothing. */
+	mutex_lock(&dev->lock);
+	dev->published = false;
+	mutex_unlock(&dev->lock);
+
+	/* This waits for reads and writes in progress, so it must hold none of their locks. */
+	iotally_debugfs_remove(dev);
+	iotally_alias_remove(dev);
+
+	/* Last, so that a successor finds no file of its name. */
+	release_name(dev);
+}
+
+/* No macro can be using the device any more. */
+void iotally_device_retire(struct iotally_device *dev)
+{
+	iotally_storage_quiesce(dev);
+	WRITE_ONCE(dev->handle->device, NULL);
+	iotally_total_leave(dev);
+	iotally_source_leave(dev->source);
+	iotally_device_put(dev);
+}
+
+/*
+ * The look-ups return a reference, or NULL. Those by id take no lock, because
+ * perf calls them under locks of its own.
+ */
+static struct iotally_device *find_between(unsigned long id, unsigned long last)
+{
+	struct iotally_device *dev;
+
+	rcu_read_lock();
+	dev = xa_find(&devices, &id, last, XA_PRESENT);
+	while (dev && !kref_get_unless_zero(&dev->ref))
+		dev = xa_find_after(&devices, &id, last, XA_PRESENT);
+	rcu_read_unlock();
+	return dev;
+}
+
+/* The device with the lowest id that is not below @id. */
+struct iotally_device *iotally_device_next(unsigned long id)
+{
+	return find_between(id, ULONG_MAX);
+}
+
+struct iotally_device *iotally_device_by_id(unsigned long id)
+{
+	return find_between(id, id);
+}
+
+struct iotally_device *iotally_device_by_name(const char *name)
+{
+	struct iotally_device *dev;
+	unsigned long id;
+
+	mutex_lock(&registry_lock);
+	dev = find_name(name);
+	id = dev ? dev->id : 0;
+	mutex_unlock(&registry_lock);
+	return iotally_device_by_id(id);
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iotally: exact per-device I/O statistics. */
+
+#include <linux/module.h>
+
+#include "block/block.h"
+
+static int __init iotally_init(void)
+{
+	int err;
+
+	iotally_buckets_init();
+	iotally_snapshot_init();
+	err = iotally_source_init(&block_source.table);
+	if (err)
+		return err;
+	err = iotally_total_init();
+	if (err)
+		goto out_source;
+	err = iotally_pmu_init();
+	if (err)
+		goto out_total;
+	iotally_debugfs_init();
+	err = iotally_block_init();
+	if (err)
+		goto out_debugfs;
+	err = iotally_task_pmu_init();
+	if (err)
+		goto out_block;
+	/* Last, so that whoever finds the snapshot finds every disk in it. */
+	err = iotally_procfs_init();
+	if (err)
+		goto out_task_pmu;
+	return 0;
+
+out_task_pmu:
+	iotally_task_pmu_exit();
+out_block:
+	iotally_block_exit();
+out_debugfs:
+	iotally_debugfs_exit();
+	iotally_pmu_exit();
+	rcu_barrier();
+out_total:
+	iotally_total_exit();
+out_source:
+	iotally_source_exit();
+	return err;
+}
+module_init(iotally_init);
+
+/* Drivers, perf events and open debugfs files each hold the module, so there are none. */
+static void __exit iotally_exit(void)
+{
+	iotally_procfs_exit();
+	iotally_task_pmu_exit();
+	iotally_block_exit();
+	iotally_debugfs_exit();
+	iotally_pmu_exit();
+	/* Devices are freed by RCU callbacks. */
+	rcu_barrier();
+	iotally_total_exit();
+	iotally_source_exit();
+}
+module_exit(iotally_exit);
+
+MODULE_DESCRIPTION("Exact per-device I/O statistics");
+MODULE_LICENSE("GPL");
