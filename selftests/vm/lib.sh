@@ -23,3 +23,8 @@ use_kernel() {
 	fi
 	KSELFTEST=$TOP/build/$GUEST_ARCH/kselftest
 }
+
+# Some nested machines have /dev/kvm, and hang a guest that uses it.
+has_kvm() {
+	[[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
+}
