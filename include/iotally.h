@@ -18,6 +18,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+struct iotally_counter;
 struct iotally_device;
 struct iotally_field;
 struct iotally_histogram;
@@ -455,6 +457,77 @@ void iotally_recorder_free(struct iotally_recorder *recorder);
  * Return: 0 or -1.
  */
 int iotally_recorder_take(struct iotally_recorder *recorder);
+
+/**
+ * DOC: Self-measurement
+ *
+ * A counter is one event of the module's perf PMUs, for a thread, a process or
+ * a device. It starts from zero, and a reset of the device does not disturb it.
+ * A disabled device adds nothing to it. The module cannot be unloaded while a
+ * counter is open.
+ *
+ * Where a function takes @device, that is an operand as for a selection, and
+ * must match exactly one device. Looking it up reads the snapshot.
+ *
+ * Opening returns a counter for iotally_counter_close(), or NULL with errno:
+ * EINVAL for an unknown name or flag, or an operand that matches several devices;
+ * EOPNOTSUPP for a value that the device cannot supply; ESRCH for a process that
+ * does not exist; EACCES or EPERM where perf's rules forbid it.
+ */
+
+/**
+ * enum iotally_counter_flag - how to open a counter
+ * @IOTALLY_COUNTER_DISABLED: wait for iotally_counter_enable()
+ * @IOTALLY_COUNTER_CHILDREN: also count the threads and processes that the
+ *	target starts from now on; not for a device
+ */
+enum iotally_counter_flag {
+	IOTALLY_COUNTER_DISABLED = 1 << 0,
+	IOTALLY_COUNTER_CHILDREN = 1 << 1,
+};
+
+/**
+ * iotally_counter_open_thread() - count what the calling thread submits
+ * @name: read_bios, write_bios, discard_bios, flush_bios, read_bytes,
+ *	write_bytes or discard_bytes
+ * @device: the device, or NULL to count each I/O once, at the top of its stack
+ * @flags: of enum iotally_counter_flag
+ *
+ * Writeback is submitted by kernel threads, so a buffered write counts only if
+ * the thread itself flushes it.
+ *
+ * Return: the counter, or NULL.
+ */
+struct iotally_counter *iotally_counter_open_thread(const char *name, const char *device,
+						    unsigned int flags);
+
+/* The same for all present and future threads of the process @pid; 0 is the caller. */
+struct iotally_counter *iotally_counter_open_process(const char *name, pid_t pid,
+						     const char *device, unsigned int flags);
+
+/**
+ * iotally_counter_open_device() - count what a device does, for whomever
+ * @name: a field that is an event, such as read_ios or write_service_ns
+ * @device: the device, or NULL for the total of the disks that are not stacked
+ * @flags: of enum iotally_counter_flag
+ *
+ * It takes a file descriptor for each CPU that is online now, and counts on each
+ * until that goes offline. The value freezes when the device is removed.
+ *
+ * Return: the counter, or NULL.
+ */
+struct iotally_counter *iotally_counter_open_device(const char *name, const char *device,
+						    unsigned int flags);
+
+/* Go on counting, pause, or start again from zero. Return: 0 or -1. */
+int iotally_counter_enable(struct iotally_counter *counter);
+int iotally_counter_disable(struct iotally_counter *counter);
+int iotally_counter_reset(struct iotally_counter *counter);
+
+/* Return: 0 with the count in @value, or -1 with @value untouched. */
+int iotally_counter_read(struct iotally_counter *counter, uint64_t *value);
+
+void iotally_counter_close(struct iotally_counter *counter);
 
 #pragma GCC visibility pop
 
