@@ -44,12 +44,14 @@ TRACE_EVENT(iotally_complete,
 );
 
 TRACE_EVENT(iotally_submit,
-	TP_PROTO(const struct iotally_device *dev, enum iotally_op op, unsigned int bytes),
-	TP_ARGS(dev, op, bytes),
+	TP_PROTO(const struct iotally_device *dev, enum iotally_op op, unsigned int bytes,
+		 bool top),
+	TP_ARGS(dev, op, bytes, top),
 
 	TP_STRUCT__entry(
 		__field(u64, id)
 		__field(u32, bytes)
+		__field(u32, top)
 		__array(char, op, 8)
 		__array(char, device, DISK_NAME_LEN)
 	),
@@ -57,12 +59,13 @@ TRACE_EVENT(iotally_submit,
 	TP_fast_assign(
 		__entry->id = dev->id;
 		__entry->bytes = bytes;
+		__entry->top = top;
 		memcpy(__entry->op, iotally_op_names[op], sizeof(__entry->op));
 		memcpy(__entry->device, dev->name, sizeof(__entry->device));
 	),
 
-	TP_printk("device=%s id=%llu op=%s bytes=%u", __entry->device, __entry->id, __entry->op,
-		  __entry->bytes)
+	TP_printk("device=%s id=%llu op=%s bytes=%u top=%u", __entry->device, __entry->id,
+		  __entry->op, __entry->bytes, __entry->top)
 );
 
 #endif /* IOTALLY_EVENTS_H */

@@ -65,7 +65,7 @@ static void count(struct bio *bio, bool top)
 	}
 	local_irq_restore(flags);
 	if (matched)
-		trace_iotally_submit(disk->dev, op, bio->bi_iter.bi_size);
+		trace_iotally_submit(disk->dev, op, bio->bi_iter.bi_size, top);
 }
 
 static bool unplug(struct bio *bio)
