@@ -15,12 +15,14 @@ MANDIR ?= $(DATADIR)/man
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+PROTOC_C ?= protoc-c
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 
 # What each part needs: pkg-config's name and Debian's package.
 LIB_NEEDS :=
 CMD_NEEDS := smartcols:libsmartcols-dev json-c:libjson-c-dev
+CMD_NEEDS += libmicrohttpd:libmicrohttpd-dev libprotobuf-c:libprotobuf-c-dev
 TEST_NEEDS := cmocka:libcmocka-dev
 
 modules = $(foreach need,$1,$(firstword $(subst :, ,$(need))))
@@ -41,6 +43,7 @@ CMD_LIBS := $(call pkg,--libs,$(CMD_NEEDS)) $(LIB_LIBS)
 LIB_SOURCES := $(wildcard lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(OBJ)/%.o)
 CMD_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard cmd/*.c))
+CMD_OBJECTS += $(OBJ)/cmd/metrics.pb-c.o
 UNIT_TESTS := $(patsubst %.c,$(OBJ)/%,$(wildcard tests/test_*.c))
 SCRIPT_TESTS := $(wildcard tests/test_*.sh)
 MAN_PAGES := $(wildcard man/*.[1-8])
@@ -59,6 +62,17 @@ $(OBJ)/flags: FORCE
 
 $(OBJ)/%.o: %.c $(OBJ)/flags
 	$(COMPILE) -MMD -MP -c $< -o $@
+
+$(OBJ)/cmd/%.pb-c.c $(OBJ)/cmd/%.pb-c.h: cmd/%.proto | $(OBJ)/flags
+	@command -v $(PROTOC_C) >/dev/null || { \
+		echo "$(PROTOC_C) is missing: install the package protobuf-c-compiler." >&2; exit 1; }
+	$(PROTOC_C) -Icmd --c_out=$(@D) $<
+
+$(OBJ)/cmd/metrics.pb-c.o: $(OBJ)/cmd/metrics.pb-c.c $(OBJ)/flags
+	$(COMPILE) -c $< -o $@
+
+$(OBJ)/cmd/encoder_protobuf.o: cmd/encoder_protobuf.c $(OBJ)/cmd/metrics.pb-c.h $(OBJ)/flags
+	$(COMPILE) -I$(@D) -MMD -MP -c $< -o $@
 
 $(STATIC): $(LIB_OBJECTS)
 	$(RM) $@

@@ -18,6 +18,8 @@ static const struct command *const commands[] = {
 	&run_command,
 	&record_command,
 	&report_command,
+	&metrics_command,
+	&serve_command,
 };
 
 static int show_help(void)
