@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+# For "promtool test rules". It takes no native histograms as input, so
+# selftests/export_prometheus.sh tries the rules on those.
+rule_files:
+  - ../alerts.yml
+evaluation_interval: 1m
+
+tests:
+  - name: a hung disk alerts until its I/O completes, and a slow one does not
+    interval: 1m
+    input_series:
+      - series: iotally_oldest_in_flight_seconds{instance="h", device="sda"}
+        values: 0 5 65 125 0
+      - series: iotally_oldest_in_flight_seconds{instance="h", device="sdb"}
+        values: 29x4
+    alert_rule_test:
+      - { eval_time: 1m, alertname: IotallyDiskHung }
+      - eval_time: 2m
+        alertname: IotallyDiskHung
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, device: sda }
+            exp_annotations:
+              summary: sda on h has not completed an I/O for 1m 5s
+              description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
+      - { eval_time: 4m, alertname: IotallyDiskHung }
+
+  - name: a new error alerts for ten minutes, and old or harmless ones do not
+    interval: 1m
+    input_series:
+      - series: iotally_device_info{instance="h", device="sda"}
+        values: 1x40
+      - series: iotally_errors_by_status_total{instance="h", device="sda", status="medium"}
+        values: 7x14 8x25
+      - series: iotally_errors_by_status_total{instance="h", device="sda", status="notsupp"}
+        values: 0+5x40
+      - series: iotally_errors_by_status_total{instance="h", device="sda", status="again"}
+        values: 0+5x40
+    alert_rule_test:
+      - { eval_time: 1m, alertname: IotallyIOErrors }
+      - { eval_time: 14m, alertname: IotallyIOErrors }
+      - eval_time: 15m
+        alertname: IotallyIOErrors
+        exp_alerts: &medium_error
+          - exp_labels: { severity: warning, instance: h, device: sda, status: medium }
+            exp_annotations:
+              summary: sda on h failed I/O with the status medium
+              description: Read the kernel's log. iotally trace --errors shows each failure as it happens.
+      - { eval_time: 26m, alertname: IotallyIOErrors }
+
+  - name: an error in the first I/O of an idle device alerts
+    interval: 1m
+    input_series:
+      - series: iotally_device_info{instance="h", device="sda", model="m"}
+        values: 1x40
+      - series: iotally_errors_by_status_total{instance="h", device="sda", status="medium"}
+        values: _x15 1x25
+      - series: iotally_errors_by_status_total{instance="h", device="sda", status="timeout"}
+        values: _x15 0x25
+    alert_rule_test:
+      - { eval_time: 15m, alertname: IotallyIOErrors, exp_alerts: *medium_error }
+      - { eval_time: 26m, alertname: IotallyIOErrors }
+
+  - name: a reload of the module is no error
+    interval: 1m
+    input_series:
+      - series: iotally_errors_by_status_total{instance="h", device="sda", status="medium"}
+        values: 7x14 0x10
+    alert_rule_test:
+      - { eval_time: 16m, alertname: IotallyIOErrors }
+
+  # Of sda's reads, 2% take 0.25 to 0.5 s, which puts the 99th percentile in the
+  # middle of that bucket. Of sdb's, 0.5% do. All of sdc's do, but they are few.
+  - name: a slow tail alerts after ten minutes
+    interval: 1m
+    input_series:
+      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.25"}
+        values: 0+980x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.5"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="+Inf"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_count{instance="h", device="sda", operation="read"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdb", operation="read", le="0.25"}
+        values: 0+995x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdb", operation="read", le="0.5"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdb", operation="read", le="+Inf"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_count{instance="h", device="sdb", operation="read"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdc", operation="read", le="0.25"}
+        values: 0x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdc", operation="read", le="0.5"}
+        values: 0+2x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdc", operation="read", le="+Inf"}
+        values: 0+2x15
+      - series: iotally_service_seconds_count{instance="h", device="sdc", operation="read"}
+        values: 0+2x15
+    alert_rule_test:
+      - { eval_time: 10m, alertname: IotallyTailLatencyHigh }
+      - eval_time: 11m
+        alertname: IotallyTailLatencyHigh
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, device: sda, operation: read }
+            exp_annotations:
+              summary: The 99th percentile of reads of sda on h is 375ms
+              description: iotally stat shows which layer is slow, and iotally trace --slower-than 250ms shows the I/Os.
+
+  - name: an absent module alerts, and a short reload does not
+    interval: 1m
+    input_series:
+      - series: iotally_up{instance="h"}
+        values: 1 0x15
+      - series: iotally_up{instance="g"}
+        values: 1x8 0 0 0 0 1x5
+    alert_rule_test:
+      - { eval_time: 10m, alertname: IotallyUnavailable }
+      - eval_time: 12m
+        alertname: IotallyUnavailable
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h }
+            exp_annotations:
+              summary: The exporter on h cannot read the iotally module
+              description: Its log says why. After a kernel upgrade, dkms status shows whether the module was built.
