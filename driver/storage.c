@@ -70,18 +70,17 @@ static noinline void observe_shared(struct iotally_device *dev, unsigned int ind
 	}
 }
 
-static __always_inline void observe(struct iotally_handle *handle, unsigned int index,
-				    u64 __percpu *words, struct iotally_histogram hist, u64 value)
+static __always_inline void record(struct iotally_handle *handle, unsigned int index,
+				   u64 __percpu *words, size_t word, size_t bucket, u64 value)
 {
-	size_t bucket = hist.first_bucket + __iotally_bucket(hist, value);
 	unsigned long buckets = IOTALLY_BUCKETS_NONE;
 
 	preempt_disable();
 	if (likely(words)) {
-		__iotally_word_add(words, hist.word, value);
+		__iotally_word_add(words, word, value);
 		buckets = this_cpu_read(*words);
 	} else {
-		add_shared(handle->device, index, hist.word, value);
+		add_shared(handle->device, index, word, value);
 	}
 	if (likely(buckets > IOTALLY_BUCKETS_WANTED))
 		local64_inc((local64_t *)buckets + bucket);
@@ -90,24 +89,24 @@ static __always_inline void observe(struct iotally_handle *handle, unsigned int 
 	preempt_enable();
 }
 
-void __iotally_observe(struct iotally_handle *handle, struct iotally_histogram hist, u64 value)
+void __iotally_record(struct iotally_handle *handle, size_t word, size_t bucket, u64 value)
 {
 	/* Pairs with iotally_storage_connect(), to see handle->device. */
 	u64 __percpu *words = smp_load_acquire(&handle->words);
 
 	if (words)
-		observe(handle, IOTALLY_DEVICE_SCOPE, words, hist, value);
+		record(handle, IOTALLY_DEVICE_SCOPE, words, word, bucket, value);
 }
-EXPORT_SYMBOL_GPL(__iotally_observe);
+EXPORT_SYMBOL_GPL(__iotally_record);
 
-void __iotally_queue_observe(struct iotally_handle *handle, unsigned int queue,
-			     struct iotally_histogram hist, u64 value)
+void __iotally_queue_record(struct iotally_handle *handle, unsigned int queue, size_t word,
+			    size_t bucket, u64 value)
 {
 	if (__iotally_has_queue(handle, queue))
-		observe(handle, IOTALLY_QUEUE_SCOPE(queue), READ_ONCE(handle->queue_words[queue]),
-			hist, value);
+		record(handle, IOTALLY_QUEUE_SCOPE(queue), READ_ONCE(handle->queue_words[queue]),
+		       word, bucket, value);
 }
-EXPORT_SYMBOL_GPL(__iotally_queue_observe);
+EXPORT_SYMBOL_GPL(__iotally_queue_record);
 
 /* The worker and the PMU can both be here. */
 static bool supply_words(struct iotally_device *dev, unsigned int index)

@@ -152,13 +152,13 @@ static void on_queue(void *unused, struct bio *bio)
 {
 	struct iotally_disk *disk;
 
-	rcu_read_lock_sched();
+	iotally_probe_enter();
 	disk = bio_disk(bio->bi_bdev->bd_disk->queue);
 	if (disk) {
 		drop_abandoned(bio);
 		submit(disk, bio);
 	}
-	rcu_read_unlock_sched();
+	iotally_probe_exit();
 }
 
 /* A bio that is passed on itself is neither completed here nor announced there. */
@@ -168,14 +168,14 @@ static void on_remap(void *unused, struct bio *bio, dev_t from, sector_t sector)
 
 	if (likely(!iotally_bio_is_redirected(bio, from)))
 		return;
-	rcu_read_lock_sched();
+	iotally_probe_enter();
 	to = iotally_disk_lookup(bio->bi_bdev->bd_disk->queue);
 	/* That is how each bio gets from a multipath head to its path. */
 	if (!to || !to->head)
 		drop_abandoned(bio);
 	if (to && to->type == IOTALLY_DISK_BIO)
 		submit(to, bio);
-	rcu_read_unlock_sched();
+	iotally_probe_exit();
 }
 
 static void finish(struct bio *bio)
@@ -202,10 +202,10 @@ static void finish(struct bio *bio)
 
 static void on_complete(void *unused, struct request_queue *q, struct bio *bio)
 {
-	rcu_read_lock_sched();
+	iotally_probe_enter();
 	if (bio_disk(q))
 		finish(bio);
-	rcu_read_unlock_sched();
+	iotally_probe_exit();
 }
 
 struct iotally_probes iotally_bio_probes = {

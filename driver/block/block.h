@@ -292,10 +292,15 @@ void iotally_slot_withdraw(struct iotally_hwq *hwq, struct request *rq, u64 now)
 void iotally_slots_sweep(struct iotally_disk *disk);
 u64 iotally_slots_oldest(struct iotally_hwq *hwq, u64 oldest);
 
-static __always_inline struct iotally_slot *iotally_slot(struct iotally_hwq *hwq, unsigned int tag)
+static __always_inline bool iotally_has_slot(struct iotally_hwq *hwq, unsigned int tag)
 {
 	/* Pairs with the release that follows the setting of slots. A tag can be -1. */
-	return likely(tag < smp_load_acquire(&hwq->depth)) ? hwq->slots + tag : NULL;
+	return tag < smp_load_acquire(&hwq->depth);
+}
+
+static inline struct iotally_slot *iotally_slot(struct iotally_hwq *hwq, unsigned int tag)
+{
+	return iotally_has_slot(hwq, tag) ? hwq->slots + tag : NULL;
 }
 
 /* partial.c */

@@ -10,39 +10,43 @@
 #ifndef IOTALLY_CLOCK_H
 #define IOTALLY_CLOCK_H
 
-#include <linux/math64.h>
 #include <linux/percpu.h>
 
 #include "compat/compat.h"
 
 /* Over this long, the 500 ppm by which NTP may steer the clock come to 50 ns. */
 #define IOTALLY_CLOCK_WINDOW	(100 * NSEC_PER_USEC)
-#define IOTALLY_CLOCK_SHIFT	24
+#define IOTALLY_CLOCK_SHIFT	32
 
 struct iotally_anchor {
-	u64 at;		/* scaled cycles */
-	u64 offset;	/* from scaled cycles to the clock */
+	u64 cycles;
+	u64 ns;
+};
+
+struct iotally_clock_rate {
+	u64 window;	/* in cycles; 0 without a usable counter */
+	u64 mult;
 };
 
 DECLARE_PER_CPU(struct iotally_anchor, iotally_anchor);
-extern u32 iotally_clock_mult;
+extern struct iotally_clock_rate iotally_clock_rate;
 
 void iotally_clock_init(void);
 u64 iotally_clock_anchor(void);
 
-static __always_inline u64 iotally_scaled_cycles(void)
-{
-	return mul_u64_u32_shr(iotally_cycles(), iotally_clock_mult, IOTALLY_CLOCK_SHIFT);
-}
-
-/* Needs preemption off. If an interrupt moves the anchor meanwhile, either offset serves. */
+/*
+ * Needs preemption off. An interrupt that moves the anchor amid the three
+ * reads moves it past @cycles, which then is in no window.
+ */
 static __always_inline bool iotally_clock_try(u64 *now)
 {
-	u64 scaled = iotally_scaled_cycles();
+	u64 cycles = iotally_cycles();
+	u64 ns = this_cpu_read(iotally_anchor.ns);
 
-	if (unlikely(scaled - this_cpu_read(iotally_anchor.at) >= IOTALLY_CLOCK_WINDOW))
+	cycles -= this_cpu_read(iotally_anchor.cycles);
+	if (unlikely(cycles >= iotally_clock_rate.window))
 		return false;
-	*now = scaled + this_cpu_read(iotally_anchor.offset);
+	*now = ns + (cycles * iotally_clock_rate.mult >> IOTALLY_CLOCK_SHIFT);
 	return true;
 }
 

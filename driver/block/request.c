@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The probes for blk-mq disks. */
+/*
+ * The probes for blk-mq disks.
+ *
+ * Issue and completion each have a general path, and a usual one that does the
+ * same for an ordinary read or write and otherwise nothing. The usual paths
+ * call no function, and leave by tail calls, so they need no stack frame.
+ */
 
 #include "block/block.h"
 #include "block/events.h"
@@ -17,13 +23,18 @@ static __always_inline struct iotally_hwq *hwq_of(struct iotally_disk *disk, uns
 	return likely(queue < disk->nr_hwqs) ? &disk->hwqs[queue] : NULL;
 }
 
-/* The slot that @rq has held since its issue. It has none if we missed that, or there was none. */
-static __always_inline struct iotally_slot *slot_held_by(struct iotally_hwq *hwq,
-							 struct request *rq)
+/* Has @rq held @slot since its issue? Not if we missed that, or there was none. */
+static __always_inline bool is_held_by(struct iotally_slot *slot, struct iotally_hwq *hwq,
+				       struct request *rq)
 {
-	struct iotally_slot *slot = hwq ? iotally_slot(hwq, rq->tag) : NULL;
+	return READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq;
+}
 
-	return likely(slot && READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq) ? slot : NULL;
+static __always_inline bool is_read_or_write(struct request *rq)
+{
+	BUILD_BUG_ON((__force int)REQ_OP_READ != IOTALLY_READ);
+	BUILD_BUG_ON((__force int)REQ_OP_WRITE != IOTALLY_WRITE);
+	return !(rq->cmd_flags & REQ_OP_MASK & ~REQ_OP_WRITE);
 }
 
 static __always_inline bool is_remote(struct request *rq)
@@ -31,20 +42,25 @@ static __always_inline bool is_remote(struct request *rq)
 	return (void *)rq->mq_ctx != this_cpu_ptr((char __percpu *)rq->q->queue_ctx);
 }
 
-static __always_inline void issue(struct request *rq)
+static __always_inline void occupy(struct iotally_slot *slot, struct iotally_hwq *hwq,
+				   struct request *rq, u64 now)
+{
+	WRITE_ONCE(slot->issued, now);
+	WRITE_ONCE(slot->hwq, hwq);
+	/* Whoever sees the request must see whose it is, and since when. */
+	smp_store_release(&slot->rq, rq);
+}
+
+static noinline void issue_any(u64 now, struct request *rq)
 {
 	struct iotally_disk *disk = disk_of(rq);
+	struct iotally_hwq *hwq = disk ? hwq_of(disk, rq->mq_hctx->queue_num) : NULL;
 	struct iotally_slot *slot;
-	struct iotally_hwq *hwq;
-	u64 now;
 
-	if (unlikely(!disk))
-		return;
-	hwq = hwq_of(disk, rq->mq_hctx->queue_num);
-	if (unlikely(!hwq))
+	if (!hwq)
 		return;
 	slot = iotally_slot(hwq, rq->tag);
-	if (unlikely(!slot)) {
+	if (!slot) {
 		/* The number of queues has grown, which nothing announces. */
 		if (!READ_ONCE(hwq->wanted)) {
 			WRITE_ONCE(hwq->wanted, true);
@@ -52,31 +68,65 @@ static __always_inline void issue(struct request *rq)
 		}
 		return;
 	}
-
-	now = iotally_clock();
-	if (unlikely(READ_ONCE(slot->rq)))
+	if (READ_ONCE(slot->rq))
 		iotally_slot_evict(slot, now);
 	iotally_hwq_enter(disk, hwq, now);
-	WRITE_ONCE(slot->issued, now);
-	WRITE_ONCE(slot->hwq, hwq);
-	/* Whoever sees the request must see whose it is, and since when. */
-	smp_store_release(&slot->rq, rq);
+	occupy(slot, hwq, rq, now);
+}
+
+static __always_inline bool issue_usual(u64 now, struct request *rq)
+{
+	struct iotally_disk *disk = iotally_disk_lookup(rq->q);
+	unsigned int queue = rq->mq_hctx->queue_num, tag = rq->tag;
+	struct iotally_slot *slot;
+	struct iotally_hwq *hwq;
+
+	if (unlikely(!disk))
+		return true;
+	if (unlikely(!is_read_or_write(rq) || queue >= disk->nr_hwqs || disk->head))
+		return false;
+	hwq = disk->hwqs + queue;
+	if (unlikely(!iotally_has_slot(hwq, tag)))
+		return false;
+	slot = hwq->slots + tag;
+	if (unlikely(READ_ONCE(slot->rq)))
+		return false;
+	if (atomic_inc_return(&hwq->in_flight) == 1)
+		iotally_busy_enter(&disk->busy, now);
+	occupy(slot, hwq, rq, now);
+	return true;
+}
+
+static __always_inline void issue(u64 now, struct request *rq)
+{
+	if (unlikely(!issue_usual(now, rq)))
+		issue_any(now, rq);
+}
+
+static noinline void anchor_and_issue(struct request *rq)
+{
+	issue(iotally_clock_anchor(), rq);
 }
 
 static void on_issue(void *unused, struct request *rq)
 {
-	rcu_read_lock_sched();
-	issue(rq);
-	rcu_read_unlock_sched();
+	u64 now;
+
+	iotally_probe_enter();
+	if (likely(iotally_clock_try(&now)))
+		issue(now, rq);
+	else
+		anchor_and_issue(rq);
+	iotally_probe_exit();
 }
 
-static void requeue(struct iotally_disk *disk, struct request *rq)
+static void requeue(struct iotally_disk *disk, struct request *rq, u64 now)
 {
 	struct iotally_hwq *hwq = hwq_of(disk, rq->mq_hctx->queue_num);
 	struct iotally_disk *each;
 
 	if (hwq && blk_mq_request_started(rq))
-		iotally_slot_withdraw(hwq, rq, iotally_clock());
+		iotally_slot_withdraw(hwq, rq, now);
 	iotally_for_disk_and_head(each, disk)
 		iotally_inc(&each->stats, requeues);
 }
@@ -85,11 +135,11 @@ static void on_requeue(void *unused, struct request *rq)
 {
 	struct iotally_disk *disk;
 
-	rcu_read_lock_sched();
+	iotally_probe_enter();
 	disk = disk_of(rq);
 	if (disk)
-		requeue(disk, rq);
-	rcu_read_unlock_sched();
+		requeue(disk, rq, iotally_clock());
+	iotally_probe_exit();
 }
 
 /*
@@ -128,15 +178,15 @@ static bool advance(struct iotally_disk *disk, struct request *rq, const struct 
 	return last;
 }
 
-static void finish_timing(struct iotally_disk *disk, struct request *rq, struct iotally_io *io)
+static void finish_timing(struct iotally_disk *disk, struct request *rq, struct iotally_io *io,
+			  u64 now)
 {
 	struct iotally_hwq *hwq = hwq_of(disk, io->queue);
-	struct iotally_slot *slot = slot_held_by(hwq, rq);
-	u64 now, created = iotally_rq_created(rq);
+	struct iotally_slot *slot = hwq ? iotally_slot(hwq, rq->tag) : NULL;
+	u64 created = iotally_rq_created(rq);
 
-	if (!slot)
+	if (!slot || !is_held_by(slot, hwq, rq))
 		return;
-	now = iotally_clock();
 	io->service = iotally_interval(slot->issued, now);
 	if (created)
 		io->wait = iotally_interval(created, slot->issued);
@@ -144,8 +194,8 @@ static void finish_timing(struct iotally_disk *disk, struct request *rq, struct 
 	iotally_hwq_leave(disk, hwq, now);
 }
 
-static noinline void complete_any(struct iotally_disk *disk, struct request *rq,
-				  blk_status_t status, unsigned int bytes)
+static void complete_on(struct iotally_disk *disk, struct request *rq, blk_status_t status,
+			unsigned int bytes, u64 now)
 {
 	struct iotally_io io = {
 		.op = iotally_op_of(rq->cmd_flags),
@@ -167,7 +217,7 @@ static noinline void complete_any(struct iotally_disk *disk, struct request *rq,
 		return;
 	} else if (io.op != IOTALLY_FLUSH) {
 		/* NVMe multipath took the bios away, to try another path. */
-		requeue(disk, rq);
+		requeue(disk, rq, now);
 		return;
 	}
 
@@ -179,77 +229,110 @@ static noinline void complete_any(struct iotally_disk *disk, struct request *rq,
 		if (io.op != IOTALLY_FLUSH)
 			io.sector = blk_rq_pos(rq);
 		iotally_partial_take(disk, rq, &io);
-		finish_timing(disk, rq, &io);
+		finish_timing(disk, rq, &io, now);
 		iotally_account_transfer(disk, &io);
 	}
 	if (!awaits_flush)
 		iotally_account_end(disk, &io);
 }
 
-/*
- * Nearly every completion is of a whole, successful, timed transfer. This does
- * for one of those just what complete_any() does, and otherwise nothing.
- */
-static __always_inline bool complete_usual(struct iotally_disk *disk, struct request *rq,
-					   blk_status_t status, unsigned int bytes)
+static noinline void complete_any(u64 now, struct request *rq, blk_status_t status,
+				  unsigned int bytes)
 {
-	unsigned int queue = rq->mq_hctx->queue_num;
-	enum iotally_op op = iotally_op_of(rq->cmd_flags);
-	struct block_stats *stats = &disk->stats;
+	struct iotally_disk *disk = disk_of(rq);
+
+	if (disk)
+		complete_on(disk, rq, status, bytes, now);
+}
+
+static __always_inline void count_usual(struct iotally_batch *batch, struct block_stats *stats,
+					struct request *rq, u64 issued, u64 now)
+{
+	size_t op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE);
+	u64 service = iotally_interval(issued, now), created;
+	unsigned int bytes;
+
+	iotally_batch_queue_add(batch, stats, service_ns, service);
+	iotally_batch_observe(batch, stats, read_service_ns, op, service);
+	created = iotally_rq_created(rq);
+	if (likely(created))
+		iotally_batch_observe(batch, stats, read_wait_ns, op,
+				      iotally_interval(created, issued));
+	else
+		iotally_batch_add(batch, stats, wait_untimed, 0, 1);
+
+	bytes = blk_rq_bytes(rq);
+	iotally_batch_add(batch, stats, read_bytes, op, bytes);
+	iotally_batch_queue_add(batch, stats, bytes, bytes);
+	iotally_batch_observe(batch, stats, read_size_bytes, op, bytes);
+	iotally_batch_add(batch, stats, read_ios, op, 1);
+	iotally_batch_queue_add(batch, stats, ios, 1);
+	iotally_batch_add(batch, stats, completed_hardirq,
+			  iotally_context(rq->cmd_flags & REQ_POLLED), 1);
+	if (is_remote(rq))
+		iotally_batch_add(batch, stats, completed_remote, 0, 1);
+	if (rq->bio != rq->biotail)
+		iotally_batch_add(batch, stats, merges, 0, merges_within(rq, bytes));
+}
+
+/* For a whole, successful, timed transfer. */
+static __always_inline bool complete_usual(u64 now, struct request *rq, blk_status_t status,
+					   unsigned int bytes)
+{
+	struct iotally_disk *disk = iotally_disk_lookup(rq->q);
 	struct iotally_batch batch;
 	struct iotally_slot *slot;
 	struct iotally_hwq *hwq;
-	u64 now, issued, created, service;
+	unsigned int queue, tag;
 
-	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || rq->rq_flags & RQF_FLUSH_SEQ ||
-		     atomic_read(&disk->detours) || trace_iotally_complete_enabled()))
+	if (unlikely(!disk))
+		return true;
+	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || !is_read_or_write(rq) ||
+		     rq->rq_flags & RQF_FLUSH_SEQ || atomic_read(&disk->detours) ||
+		     trace_iotally_complete_enabled()))
 		return false;
 	/* The queues that count are those in hwqs, so this also checks the index. */
-	if (unlikely(!iotally_batch_begin(&batch, stats, queue)))
+	queue = rq->mq_hctx->queue_num;
+	if (unlikely(!iotally_batch_begin(&batch, &disk->stats, queue)))
 		return false;
-	hwq = &disk->hwqs[queue];
-	slot = slot_held_by(hwq, rq);
-	if (unlikely(!slot))
+	hwq = disk->hwqs + queue;
+	tag = rq->tag;
+	if (unlikely(!iotally_has_slot(hwq, tag)))
+		return false;
+	slot = hwq->slots + tag;
+	if (unlikely(!is_held_by(slot, hwq, rq)))
 		return false;
 
-	now = iotally_clock();
-	issued = slot->issued;
 	WRITE_ONCE(slot->rq, NULL);
-	iotally_hwq_leave(disk, hwq, now);
-
-	service = iotally_interval(issued, now);
-	iotally_batch_observe(&batch, stats, read_service_ns, op, service);
-	iotally_batch_queue_add(&batch, stats, service_ns, service);
-	created = iotally_rq_created(rq);
-	if (likely(created))
-		iotally_batch_observe(&batch, stats, read_wait_ns, op,
-				      iotally_interval(created, issued));
-	else
-		iotally_batch_add(&batch, stats, wait_untimed, 0, 1);
-
-	iotally_batch_observe(&batch, stats, read_size_bytes, op, bytes);
-	iotally_batch_add(&batch, stats, read_bytes, op, bytes);
-	iotally_batch_queue_add(&batch, stats, bytes, bytes);
-	iotally_batch_add(&batch, stats, read_ios, op, 1);
-	iotally_batch_queue_add(&batch, stats, ios, 1);
-	iotally_batch_add(&batch, stats, completed_hardirq,
-			  iotally_context(rq->cmd_flags & REQ_POLLED), 1);
-	if (is_remote(rq))
-		iotally_batch_add(&batch, stats, completed_remote, 0, 1);
-	if (rq->bio != rq->biotail)
-		iotally_batch_add(&batch, stats, merges, 0, merges_within(rq, bytes));
+	if (atomic_dec_and_test(&hwq->in_flight))
+		iotally_busy_leave(&disk->busy, now);
+	count_usual(&batch, &disk->stats, rq, slot->issued, now);
 	return true;
+}
+
+static __always_inline void completion(u64 now, struct request *rq, blk_status_t status,
+				       unsigned int bytes)
+{
+	if (unlikely(!complete_usual(now, rq, status, bytes)))
+		complete_any(now, rq, status, bytes);
+}
+
+static noinline void anchor_and_complete(struct request *rq, blk_status_t status,
+					 unsigned int bytes)
+{
+	completion(iotally_clock_anchor(), rq, status, bytes);
 }
 
 static void on_complete(void *unused, struct request *rq, blk_status_t status, unsigned int bytes)
 {
-	struct iotally_disk *disk;
+	u64 now;
 
-	rcu_read_lock_sched();
-	disk = disk_of(rq);
-	if (likely(disk) && !complete_usual(disk, rq, status, bytes))
-		complete_any(disk, rq, status, bytes);
-	rcu_read_unlock_sched();
+	iotally_probe_enter();
+	if (likely(iotally_clock_try(&now)))
+		completion(now, rq, status, bytes);
+	else
+		anchor_and_complete(rq, status, bytes);
+	iotally_probe_exit();
 }
 
 struct iotally_probes iotally_request_probes = {

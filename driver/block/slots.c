@@ -109,7 +109,7 @@ bool iotally_slots_supply(struct iotally_disk *disk)
 		if (!*slots)
 			return false;
 		hwq->slots = *slots;
-		/* Pairs with iotally_slot(). */
+		/* Pairs with iotally_has_slot(). */
 		smp_store_release(&hwq->depth, tags->depth);
 	}
 	return true;

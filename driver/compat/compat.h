@@ -39,16 +39,28 @@ static __always_inline u64 iotally_rq_created(const struct request *rq)
 	return rq->start_time_ns;
 }
 
-/* A counter that is cheap to read, and its rate: 0 unless it is known to be steady. */
+/* A counter that is cheap to read, its rate, and whether it keeps that. */
 #if defined(CONFIG_X86)
 #define iotally_cycles()	rdtsc()
-#define iotally_cycles_khz()	(check_tsc_unstable() ? 0 : tsc_khz)
+#define iotally_cycles_khz()	tsc_khz
+#define iotally_cycles_steady()	(!check_tsc_unstable())
 #elif defined(CONFIG_ARM64)
 #define iotally_cycles()	get_cycles()
 #define iotally_cycles_khz()	(arch_timer_get_cntfrq() / 1000)
+#define iotally_cycles_steady()	true
 #else
 #define iotally_cycles()	0ULL
 #define iotally_cycles_khz()	0
+#define iotally_cycles_steady()	false
+#endif
+
+/* Around the body of a probe, which needs preemption off. Older kernels call it so. */
+#ifdef IOTALLY_HAVE_ATOMIC_PROBES
+#define iotally_probe_enter()	lockdep_assert_preemption_disabled()
+#define iotally_probe_exit()	do { } while (0)
+#else
+#define iotally_probe_enter()	rcu_read_lock_sched()
+#define iotally_probe_exit()	rcu_read_unlock_sched()
 #endif
 
 struct iotally_disk;

@@ -52,6 +52,14 @@ static inline bool probe(struct request_queue *q)
 }
 #endif
 
+/* Every kernel that has this macro disables preemption in it. */
+#ifdef PROBE_HAVE_ATOMIC_PROBES
+#include <linux/tracepoint.h>
+#ifndef __DO_TRACE
+#error
+#endif
+#endif
+
 #ifdef PROBE_HAVE_PERF_CONTEXT_PMU
 #include <linux/perf_event.h>
 static_assert(sizeof(((struct perf_event_context *)0)->pmu));

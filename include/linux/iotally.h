@@ -297,15 +297,16 @@ struct iotally_not_a_counter { u64 word; };
 	(&(source)->table + BUILD_BUG_ON_ZERO(!__same_type(__iotally_layout(stats).table, source)))
 
 struct iotally_histogram {
-	unsigned int word;
-	u16 first_bucket;
-	u16 nr_buckets;
+	size_t word;
+	size_t first_bucket;
+	bool latency;
 };
 
 static __always_inline struct iotally_histogram
 __iotally_nth_histogram(size_t word, size_t first_bucket, size_t nr_buckets, size_t nth)
 {
-	return (struct iotally_histogram){ word + nth, first_bucket + nth * nr_buckets, nr_buckets };
+	return (struct iotally_histogram){ word + nth, first_bucket + nth * nr_buckets,
+					   nr_buckets == IOTALLY_LATENCY_BUCKETS };
 }
 
 struct device;
@@ -339,9 +340,9 @@ int __devm_iotally_register(struct device *dev, struct iotally_handle *handle,
 void __iotally_unregister(struct iotally_handle *handle);
 void __iotally_queue_add_shared(struct iotally_handle *handle, unsigned int queue,
 				unsigned int word, u64 n) __cold;
-void __iotally_observe(struct iotally_handle *handle, struct iotally_histogram hist, u64 value);
-void __iotally_queue_observe(struct iotally_handle *handle, unsigned int queue,
-			     struct iotally_histogram hist, u64 value);
+void __iotally_record(struct iotally_handle *handle, size_t word, size_t bucket, u64 value);
+void __iotally_queue_record(struct iotally_handle *handle, unsigned int queue, size_t word,
+			    size_t bucket, u64 value);
 
 static __always_inline void __iotally_word_add(u64 __percpu *words, size_t word, u64 n)
 {
@@ -378,22 +379,37 @@ static __always_inline void __iotally_queue_add(struct iotally_handle *handle, u
 
 static __always_inline size_t __iotally_latency_slice(u64 ns)
 {
-	size_t shift = __fls(ns | BIT(IOTALLY_SLICE_BITS)) - IOTALLY_SLICE_BITS;
+	size_t octave = __fls(ns | 1);
 
-	return (shift << IOTALLY_SLICE_BITS) + (ns >> shift);
+	/* The rotation brings the bits after the leading one to the top. */
+	return octave << IOTALLY_SLICE_BITS | ror64(ns, octave) >> (64 - IOTALLY_SLICE_BITS);
 }
 
 static __always_inline size_t __iotally_bucket(struct iotally_histogram hist, u64 value)
 {
 	size_t bucket;
 
-	if (hist.nr_buckets == IOTALLY_LATENCY_BUCKETS) {
+	if (hist.latency) {
 		bucket = iotally_latency_slices[__iotally_latency_slice(value)];
 		return bucket + (value > iotally_latency_edges[bucket]);
 	}
 	if (value > BIT_ULL(IOTALLY_LOG2_LAST - 1))
 		return IOTALLY_LOG2_LAST;
 	return value ? __fls(2 * value - 1) : 0;
+}
+
+static __always_inline void __iotally_observe(struct iotally_handle *handle,
+					      struct iotally_histogram hist, u64 value)
+{
+	__iotally_record(handle, hist.word, hist.first_bucket + __iotally_bucket(hist, value), value);
+}
+
+static __always_inline void __iotally_queue_observe(struct iotally_handle *handle,
+						    unsigned int queue,
+						    struct iotally_histogram hist, u64 value)
+{
+	__iotally_queue_record(handle, queue, hist.word,
+			       hist.first_bucket + __iotally_bucket(hist, value), value);
 }
 
 static __always_inline bool __iotally_batch_begin(struct iotally_batch *batch,
@@ -405,9 +421,10 @@ static __always_inline bool __iotally_batch_begin(struct iotally_batch *batch,
 	if (!__iotally_has_queue(handle, queue))
 		return false;
 	batch->queue = READ_ONCE(handle->queue_words[queue]);
-	batch->device = READ_ONCE(handle->words);
-	if (!batch->queue || !batch->device)
+	if (!batch->queue)
 		return false;
+	/* The device's words come before the queues', and there they are never cleared. */
+	batch->device = handle->queue_words[-1];
 	buckets = this_cpu_read(*batch->device);
 	batch->buckets = (local64_t *)buckets;
 	return buckets > IOTALLY_BUCKETS_WANTED;

@@ -29,8 +29,8 @@ seen_by_iotally() {
 	cat "$DEBUGFS"/devices/*/histograms | awk '$1 == "read_service_ns" { n += $3 } END { print n }'
 }
 
-start_bpf() { bpftool prog loadall "$TOP/build/$1.bpf.o" /sys/fs/bpf/tuned autoattach; }
-stop_bpf() { rm -r /sys/fs/bpf/tuned; wait_for no_programs; }
+start_bpf() { "$TOP/build/attach" "$TOP/build/$1.bpf.o" /sys/fs/bpf/tuned; }
+stop_bpf() { rm /sys/fs/bpf/tuned; wait_for no_programs; }
 no_programs() { [[ ! $(bpftool prog | grep -E 'tracing|tracepoint') ]]; }
 seen_by_bpf() {
 	bpftool map dump name tallies | jq '[.[].values[].value.service[]] | add'
