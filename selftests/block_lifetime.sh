@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Disks and the module come and go while they are in use.
+# shellcheck source=selftests/disks.sh
+. "$(dirname "$0")/disks.sh"
+
+removal_with_open_files() {
+	local dir=$DEBUGFS/devices/nullb0 stats control snapshot line
+
+	load
+	null_disk nullb0
+	exec {stats}<"$dir/stats" {control}>"$dir/control" {snapshot}</proc/iotally/snapshot
+	read -rn1 -u $snapshot line
+	remove_null_disk nullb0
+	[[ ! -e $dir ]] || fail "the directory is still there"
+	assert_fails "Input/output error" cat <&$stats
+	assert_fails "No such device" bash -c "echo reset >&$control"
+	assert_match "the snapshot" "$line$(cat <&$snapshot)" $'^iotally-snapshot.*\nend devices=3$'
+	assert_fails "in use" rmmod iotally
+	exec {stats}<&- {control}>&- {snapshot}<&-
+}
+
+removal_under_io() {
+	load
+	scsi_disk delay=1
+	start_fio sda 2>/dev/null
+	put /sys/block/sda/device/delete 1
+	stop_fio
+	[[ ! -e $DEBUGFS/devices/sda ]] || fail "the directory is still there"
+}
+
+# I/O that was issued before the load is counted, as untimed.
+reload_under_io() {
+	start_fio nvme0n1
+	for _ in 1 2 3; do
+		load
+		wait_for holds nvme0n1 'S[read_ios] > 20'
+		unload
+	done
+	load
+	stop_fio
+	assert_settled nvme0n1
+	assert_match "fio's error" "$(cut -d';' -f5 "$TMP/fio" | tail -n1)" '^0$'
+}
+
+unload_with_procfs_open() {
+	local snapshot
+
+	load
+	exec {snapshot}</proc/iotally/snapshot
+	unload
+	assert_fails "Input/output error" cat <&$snapshot
+}
+
+bad_parameters_are_refused() {
+	assert_fails "Invalid" insmod "$MODULES/iotally.ko" bio_slots=7
+	assert_match "the log" "$(dmesg)" "bio_slots=7: give a multiple of 16"
+	assert_fails "Invalid" insmod "$MODULES/iotally.ko" gid=4294967295
+	assert_match "the log" "$(dmesg)" "is not a group id"
+}
+
+observing_changes_nothing() {
+	local before
+
+	before=$(grep -r . /sys/block/nvme0n1/{queue,stat} 2>/dev/null || true)
+	load
+	cat /proc/iotally/snapshot >/dev/null
+	assert_eq "the disk" "$(grep -r . /sys/block/nvme0n1/{queue,stat} 2>/dev/null)" "$before"
+}
+
+run_cases removal_with_open_files removal_under_io reload_under_io unload_with_procfs_open \
+	bad_parameters_are_refused observing_changes_nothing

@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each allocation fails in turn, until a run meets no failure.
+# kernels: debug
+# shellcheck source=selftests/disks.sh
+. "$(dirname "$0")/disks.sh"
+
+FAIL_ALLOC=/sys/module/iotally/parameters/fail_alloc
+
+was_injected() {
+	local log
+
+	log=$(dmesg -c)
+	! grep -Ef "$KSELFTEST/iotally/splats" -m1 -A60 <<<"$log" || fail "the kernel reported a fault"
+	[[ $log == *"FAULT_INJECTION: forcing a failure"* ]]
+}
+
+# in_turn LEAST COMMAND: it is given the number of the allocation to fail.
+in_turn() {
+	local nth=1
+
+	while true; do
+		"$2" $nth
+		was_injected || break
+		nth=$((nth + 1))
+	done
+	echo "# $2: $((nth - 1)) allocations"
+	assert_between "allocations" $((nth - 1)) "$1" 10000
+}
+
+try_unload() {
+	unload 2>/dev/null
+}
+
+load_failing() {
+	insmod "$MODULES/iotally.ko" fail_alloc="1,100,$1,1" 2>/dev/null || return 0
+	put $FAIL_ALLOC 1,0,0,0
+	reads nvme0n1 2
+	reads "$DM" 2
+	wait_for try_unload
+}
+
+while_loading() {
+	dm_disk top "0 65536 linear /dev/vdb 0"
+	defer unload
+	background pester >/dev/null
+	start_fio vda --rate_iops=100
+	in_turn 30 load_failing
+	stop_fio
+	load
+	mark vda
+	reads vda 10
+	assert_diskstats vda
+	assert_settled vda
+}
+
+# All that allocates once the module is loaded. What counts at all counts exactly.
+live_through() {
+	null_disk nullb0 submit_queues=1 poll_queues=0
+	put /sys/kernel/config/nullb/nullb0/submit_queues 2
+	taskset -c 1 dd if=/dev/nullb0 of=/dev/null iflag=direct bs=4k count=3 status=none
+	driver register good 2 test0 || true
+	driver hammer 3
+	put /proc/iotally/control "reset device=nullb0" || true
+	cat "$DEBUGFS/devices/nullb0/stats" /proc/iotally/snapshot >/dev/null || true
+}
+
+live_failing() {
+	put $FAIL_ALLOC "1,100,$1,1"
+	live_through 2>/dev/null
+	put $FAIL_ALLOC 1,0,0,0
+	if [[ -e $DEBUGFS/devices/nullb0 ]]; then
+		assert_diskstats nullb0
+		assert_settled nullb0
+	fi
+	[[ ! -e $DEBUGFS/devices/test0 ]] || assert_eq delays "$(histogram_count test0 delay_ns)" 3
+	driver unregister
+	remove_null_disk nullb0
+}
+
+# Without other readers, whose allocations would take the turns.
+while_running() {
+	load
+	load_test_driver
+	probe null_blk nr_devices=0
+	mark vda
+	start_fio vda --rate_iops=100
+	in_turn 15 live_failing
+	stop_fio
+	assert_diskstats vda
+	assert_settled vda
+}
+
+# What debugfs, sysfs and the tracepoints allocate for the module.
+fail_task() {
+	put /proc/$BASHPID/fail-nth "$1"
+	{
+		driver register good 2 test0 || true
+		put /proc/iotally/control enable || true
+	} 2>/dev/null
+	put /proc/$BASHPID/fail-nth 0
+	driver hammer 1
+	driver unregister
+	put /proc/iotally/control disable
+}
+
+on_its_behalf() {
+	load
+	load_test_driver
+	put /sys/kernel/debug/failslab/ignore-gfp-wait 0
+	start_fio vda --rate_iops=100
+	in_turn 20 fail_task
+	put /proc/iotally/control enable
+	stop_fio
+	assert_settled vda
+}
+
+# Counting needs no memory at all.
+without_any() {
+	load
+	null_disk nullb0
+	put $FAIL_ALLOC 1,100,0,-1
+	reads nullb0 100
+	writes nullb0 100
+	assert_fails "Cannot allocate" put /proc/iotally/control reset
+	put $FAIL_ALLOC 1,0,0,0
+	assert_eq "timed writes" "$(histogram_count nullb0 write_service_ns)" 100
+	assert_diskstats nullb0
+	assert_settled nullb0
+}
+
+run_cases while_loading while_running on_its_behalf without_any
