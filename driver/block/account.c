@@ -9,16 +9,16 @@
 #define CREATE_TRACE_POINTS
 #include "block/events.h"
 
-#define OP(name) [(__force u32)REQ_OP_##name]
+#define OP(name) ((__force u32)REQ_OP_##name)
 
 /* As in diskstats, all that is neither a read nor a discard counts as a write. */
 const u8 iotally_ops[1 << REQ_OP_BITS] = {
-	OP(READ) = IOTALLY_READ,
-	OP(WRITE) = IOTALLY_WRITE,
-	OP(FLUSH) = IOTALLY_FLUSH,
-	OP(DISCARD) = IOTALLY_DISCARD,
-	[(__force u32)REQ_OP_DISCARD + 1 ... (__force u32)REQ_OP_DRV_IN - 1] = IOTALLY_WRITE,
-	[(__force u32)REQ_OP_DRV_IN ... (1 << REQ_OP_BITS) - 1] = IOTALLY_NOT_IO,
+	[OP(READ)] = IOTALLY_READ,
+	[OP(WRITE)] = IOTALLY_WRITE,
+	[OP(FLUSH)] = IOTALLY_FLUSH,
+	[OP(DISCARD)] = IOTALLY_DISCARD,
+	[OP(DISCARD) + 1 ... OP(DRV_IN) - 1] = IOTALLY_WRITE,
+	[OP(DRV_IN) ... (1 << REQ_OP_BITS) - 1] = IOTALLY_NOT_IO,
 };
 
 const char iotally_op_names[IOTALLY_NR_OPS][8] = {

@@ -40,7 +40,7 @@ static inline void *probe(void)
 
 #ifdef PROBE_HAVE_RW_PAGE
 #include <linux/blkdev.h>
-static_assert(offsetof(struct block_device_operations, rw_page));
+static_assert(offsetof(const struct block_device_operations, rw_page));
 #endif
 
 /* It came with the change that stopped clearing an unaccounted request's start time. */

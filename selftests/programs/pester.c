@@ -79,7 +79,7 @@ static void read_snapshot(void)
 	while (fgets(line, sizeof(line), file)) {
 		if (sscanf(line, "iotally-snapshot version=1 load=%39s", this_load) == 1 &&
 		    strcmp(load, this_load)) {
-			strcpy(load, this_load);
+			memcpy(load, this_load, sizeof(load));
 			memset(read_ios, 0, sizeof(read_ios));
 		}
 		if (sscanf(line, "device id=%lu", &id) == 1)
