@@ -17,6 +17,9 @@ module:
 		exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
 
+sample:
+	$(MAKE) module IOTALLY_SAMPLE=m
+
 tools:
 	$(MAKE) -C debugfs-tools
 
@@ -60,4 +63,4 @@ clean:
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
 
-.PHONY: all module tools demo vm check check-debug check-stress check-matrix bench lint clean
+.PHONY: all module sample tools demo vm check check-debug check-stress check-matrix bench lint clean

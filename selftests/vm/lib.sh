@@ -28,3 +28,32 @@ use_kernel() {
 has_kvm() {
 	[[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
 }
+
+# Run COMMAND in the kernel's Debian tree, with the modules' directory at /mnt.
+in_kernel_root() {
+	local unshare=(unshare --mount)
+
+	((EUID == 0)) || unshare+=(--map-root-user)
+	# shellcheck disable=SC2016 # the inner shell expands them
+	"${unshare[@]}" sh -ec '
+		root=$1 modules=$2
+		shift 2
+		mount --rbind /proc "$root/proc"
+		mount --rbind /dev "$root/dev"
+		mount --bind "$modules" "$root/mnt"
+		exec /usr/sbin/chroot "$root" "$@"' - "$KERNEL_DIR/root" "$MODULES" "$@"
+}
+
+# kbuild SUBDIRECTORY ARGUMENT...: run the kernel's make on that part of MODULES.
+# An argument names MODULES as $(TREE).
+kbuild() {
+	local make=(make -s -j"$(nproc)") tree=$MODULES
+
+	case $KERNEL in
+	backports) make=(in_kernel_root "${make[@]}" -C "/usr/src/linux-headers-$RELEASE") tree=/mnt ;;
+	*-arm64) make+=(-C "$KERNEL_DIR/build" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) ;;
+	*) make+=(-C "$KERNEL_DIR/build") ;;
+	esac
+	MAKEFLAGS='' "${make[@]}" TREE="$tree" M="$tree${1:+/$1}" "${@:2}" 2>&1 |
+		sed '/^Skipping BTF generation/d' >&2
+}
