@@ -62,8 +62,8 @@ refuses_what_it_cannot_count() {
 	local event
 
 	setup
-	for event in read_ios,dev=999 event=255 interrupts,dev=0 \
-		"interrupts,dev=$(device_key nullb0 id)"; do
+	assert_fails "No such device" perf stat -a -e iotally/read_ios,dev=999/ true
+	for event in event=255 interrupts,dev=0 "interrupts,dev=$(device_key nullb0 id)"; do
 		assert_match "$event" "$(perf stat -a -e "iotally/$event/" true 2>&1)" 'not supported'
 	done
 }
