@@ -23,6 +23,7 @@ FUZZ_SECONDS ?= 600
 LIB_NEEDS :=
 CMD_NEEDS := smartcols:libsmartcols-dev json-c:libjson-c-dev
 CMD_NEEDS += libmicrohttpd:libmicrohttpd-dev libprotobuf-c:libprotobuf-c-dev
+CMD_NEEDS += libdw:libdw-dev libtraceevent:libtraceevent-dev
 TEST_NEEDS := cmocka:libcmocka-dev
 
 modules = $(foreach need,$1,$(firstword $(subst :, ,$(need))))

@@ -54,6 +54,8 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command metrics_command;
 extern const struct command serve_command;
+extern const struct command trace_command;
+extern const struct command profile_command;
 
 /*
  * The key of the current command's next option, with its argument in optarg, or

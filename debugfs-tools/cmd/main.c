@@ -20,6 +20,8 @@ static const struct command *const commands[] = {
 	&report_command,
 	&metrics_command,
 	&serve_command,
+	&trace_command,
+	&profile_command,
 };
 
 static int show_help(void)

@@ -123,3 +123,20 @@ bool parse_count(const char *text, uint64_t *count)
 	*count = strtoull(text, NULL, 10);
 	return !errno;
 }
+
+bool parse_size(const char *text, uint64_t *size)
+{
+	const char *suffix = text + strspn(text, DIGITS);
+
+	errno = 0;
+	*size = strtoull(text, NULL, 10);
+	if (suffix == text || errno)
+		return false;
+	if (!*suffix)
+		return true;
+	/* A unit may be cut to its first letter. */
+	for (const struct scale *scale = bytes; scale->suffix; scale++)
+		if (!strncasecmp(suffix, scale->suffix, suffix[1] ? sizeof("KiB") : 1))
+			return !__builtin_mul_overflow(*size, (uint64_t)scale->size, size);
+	return false;
+}

@@ -32,4 +32,7 @@ bool parse_duration(const char *text, uint64_t *ns);
 /* A decimal number and nothing else. */
 bool parse_count(const char *text, uint64_t *count);
 
+/* A number of bytes such as 4096, 16k or 8M, in powers of 1,024. */
+bool parse_size(const char *text, uint64_t *size);
+
 #endif /* IOTALLY_UNITS_H */
