@@ -5,11 +5,19 @@
 TEST_FILES := lib.sh disks.sh settled.awk splats settings
 TEST_PROGS := $(filter-out $(TEST_FILES),$(wildcard *.sh))
 TEST_GEN_FILES := $(patsubst programs/%.c,%,$(wildcard programs/*.c))
+TEST_GEN_FILES += measure
 
-CFLAGS += -O2 -g -Wall -Wextra -Werror -I$(KSFT) -I../include -I../include/uapi
+CFLAGS += -O2 -g -Wall -Wextra -Werror -I$(KSFT) -I../include/uapi -I../include
 LDLIBS += -pthread
 
 include $(KSFT)/lib.mk
 
 $(OUTPUT)/%: programs/%.c $(wildcard programs/*.h)
 	$(LINK.c) $< $(LDLIBS) -o $@
+
+# These use the shared library, as an application would.
+$(OUTPUT)/task_library $(OUTPUT)/measure: LDLIBS += -L$(TOOLS) -liotally -Wl,-rpath,$(TOOLS)
+$(OUTPUT)/measure: ../debugfs-tools/examples/measure.c
+	$(LINK.c) $< $(LDLIBS) -o $@
+
+$(OUTPUT)/profile_target: CFLAGS += -fPIE -pie -fomit-frame-pointer

@@ -11,10 +11,10 @@
 #include "trace.h"
 #include "units.h"
 
-/* A flush has no place on the disk. */
+/* A flush has no place on the disk, nor has the empty write that carries it. */
 static bool has_sector(const struct completion *io)
 {
-	return strcmp(io->op, "flush");
+	return io->bytes || (io->service_ns >= 0 && strcmp(io->op, "flush"));
 }
 
 static const char *error_name(const struct completion *io)
