@@ -7,9 +7,6 @@
 #include "escape.h"
 #include "json.h"
 
-/* Keys may be added within a version, but none may go or change its meaning. */
-#define JSON_VERSION	1
-
 struct json_object *json_text(const char *text)
 {
 	struct json_object *object;

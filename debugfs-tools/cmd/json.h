@@ -7,6 +7,9 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
+/* Keys may be added within a version, but none may go or change its meaning. */
+#define JSON_VERSION	1
+
 /* Null for a NULL @text, and for a NAN @value. */
 struct json_object *json_text(const char *text);
 struct json_object *json_real(double value);

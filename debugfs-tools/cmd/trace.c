@@ -174,6 +174,7 @@ static int trace_main(int argc, char **argv)
 		.handle = handle_record,
 		.context = &trace,
 	};
+	static char batch[64 << 10];
 	struct rings *rings;
 
 	read_options(argc, argv, &trace, &request);
@@ -183,7 +184,7 @@ static int trace_main(int argc, char **argv)
 	rings = rings_open(&request);
 
 	/* Lines go out in batches, on a terminal too. */
-	setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+	setvbuf(stdout, batch, _IOFBF, sizeof(batch));
 	follow(&trace, rings);
 	finish_output(EXIT_SUCCESS);
 	say("%" PRIu64 " printed, %" PRIu64 " lost%s", trace.printed, trace.lost,

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lines of iotally trace, and the sizes that it and iotally profile take. */
+#include <errno.h>
+#include <time.h>
+
+#include "../cmd/command.h"
+#include "../cmd/trace.h"
+#include "../cmd/units.h"
+#include "helpers.h"
+
+/* On 1 January 1970, at 01:02:03. */
+static const struct completion usual = {
+	.time_ns = 5, .realtime_ns = 3723000045999, .id = 3, .sector = 2048, .wait_ns = 499,
+	.service_ns = 12999500, .queue = 1, .bytes = 4096, .op = "read", .device = "nvme0n1",
+};
+
+static void assert_line(const struct trace_format *format, const struct completion *io,
+			const char *wanted)
+{
+	char line[1024] = "";
+	FILE *out = fmemopen(line, sizeof(line), "w");
+
+	format->completion(io, out);
+	fclose(out);
+	assert_string_equal(line, wanted);
+}
+
+TEST(a_line_has_every_field)
+{
+	assert_line(&trace_text, &usual,
+		    "01:02:03.000045 nvme0n1   read           2048    4096   1   0.000     13.000 ok\n");
+	assert_line(&trace_json, &usual,
+		    "{\"version\":1,\"type\":\"io\",\"time_ns\":5,\"realtime_ns\":3723000045999,\"device\":\"nvme0n1\",\"id\":3,\"op\":\"read\",\"sector\":2048,\"bytes\":4096,\"queue\":1,\"wait_ns\":499,\"service_ns\":12999500,\"error\":null}\n");
+}
+
+TEST(unknown_values_are_absent_and_names_stay_text)
+{
+	const struct completion io = {
+		.wait_ns = -1, .service_ns = -1, .queue = -1, .status = -EIO, .op = "flush",
+		.device = "a\"\033\n",
+	};
+
+	assert_line(&trace_text, &io,
+		    "00:00:00.000000 a\"\\x1b\\x0a flush             -       0   -       -          - EIO\n");
+	assert_line(&trace_json, &io,
+		    "{\"version\":1,\"type\":\"io\",\"time_ns\":0,\"realtime_ns\":0,\"device\":\"a\\\"\\\\x1b\\\\x0a\",\"id\":0,\"op\":\"flush\",\"sector\":null,\"bytes\":0,\"queue\":null,\"wait_ns\":null,\"service_ns\":null,\"error\":\"EIO\"}\n");
+}
+
+TEST(long_values_push_the_columns_apart)
+{
+	struct completion io = usual;
+
+	io.sector = INT64_MAX;
+	io.service_ns = INT64_MAX;
+	io.bytes = UINT32_MAX;
+	assert_line(&trace_text, &io,
+		    "01:02:03.000045 nvme0n1   read    9223372036854775807 4294967295   1   0.000 9223372036854.776 ok\n");
+}
+
+TEST(sizes_are_powers_of_1024)
+{
+	static const char *const wrong[] = { "", "k", "-1", "1.5M", "4x", "4kk", "16E", "1 k" };
+	uint64_t size;
+
+	assert_true(parse_size("4096", &size) && size == 4096);
+	assert_true(parse_size("16k", &size) && size == 16384);
+	assert_true(parse_size("8MiB", &size) && size == 8388608);
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
+		assert_false(parse_size(wrong[i], &size));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_line_has_every_field),
+		cmocka_unit_test(unknown_values_are_absent_and_names_stay_text),
+		cmocka_unit_test(long_values_push_the_columns_apart),
+		cmocka_unit_test(sizes_are_powers_of_1024),
+	};
+
+	setenv("TZ", "UTC", 1);
+	tzset();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
