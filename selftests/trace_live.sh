@@ -69,6 +69,9 @@ perf_record_with_filter() {
 
 	slow_and_fast_disks
 	export -f reads
+	# Or perf takes half a minute to list the kernel's symbols and modules.
+	defer put /proc/sys/kernel/kptr_restrict "$(</proc/sys/kernel/kptr_restrict)"
+	put /proc/sys/kernel/kptr_restrict 2
 	trace all --json
 	perf record -q -a -o perf.data --no-buildid --no-bpf-event --synth=no \
 		-e iotally:iotally_complete --filter 'service_ns > 10000000' -- \
@@ -108,7 +111,7 @@ fields() {
 }
 
 filters() {
-	local time='[0-9.]+[num]?s'
+	local time='[0-9]+\.[0-9]{3}'
 
 	slow_and_fast_disks
 	null_disk bad badblocks=+8-15
@@ -131,7 +134,7 @@ filters() {
 		"$(jq -c 'select(.service_ns > 1e7) | [.device, .sector, .service_ns]' all)"
 	assert_eq "slower, of the slow disk" "$(grep -c '"slow"' slower)" 5
 	assert_match "errors" "$(<errors)" \
-		"^TIME +DEVICE [A-Z ]+.[0-9:]{8}\.[0-9]{6} bad +read +8 +4096 +0 +$time +$time EIO$"
+		"^TIME +DEVICE [A-Z_ ]+.[0-9:]{8}\.[0-9]{6} bad +read +8 +4096 +0 +$time +$time EIO$"
 	assert_eq "chosen" "$(jq -j '"\(.device) \(.op),"' chosen)" "slow write,slow write,bad write,"
 	assert_eq "two" "$(jq -j '"\(.sector),"' two)" "0,8,"
 }
