@@ -30,7 +30,7 @@ enum { OPTION_BY = LONG_ONLY, OPTION_OP, OPTION_FOLDED, OPTION_GMON, OPTION_STAC
 
 static const struct command_option options[] = {
 	{ OPTION_BY, "by", "WEIGHT", "Weigh by 'bytes' (the default) or by 'count'" },
-	{ OPTION_OP, "op", "LIST", "Only these of read, write, discard and flush" },
+	{ OPTION_OP, "op", "OPS", "Only these of read, write, discard and flush" },
 	{ 'n', "top", "N", "Show N functions (20)" },
 	{ 'o', "output", "FILE", "Show them in FILE instead of on standard error" },
 	{ OPTION_FOLDED, "folded", "FILE", "Write folded stacks, for a flame graph" },

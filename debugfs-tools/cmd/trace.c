@@ -22,7 +22,7 @@ enum { OPTION_OP = LONG_ONLY, OPTION_BUFFER };
 static const struct command_option options[] = {
 	{ 's', "slower-than", "TIME", "Only I/Os with a longer service time, such as 10ms" },
 	{ 'e', "errors", NULL, "Only I/Os that failed" },
-	{ OPTION_OP, "op", "LIST", "Only these of read, write, discard and flush" },
+	{ OPTION_OP, "op", "OPS", "Only these of read, write, discard and flush" },
 	{ 'n', "count", "N", "Stop after N I/Os" },
 	{ 'j', "json", NULL, "Print a line of JSON for each I/O" },
 	{ OPTION_BUFFER, "buffer", "SIZE", "The ring buffer of each CPU (4M)" },
