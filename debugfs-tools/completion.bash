@@ -6,6 +6,12 @@ _iotally_words() {
 	mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
 }
 
+# The same for the last word of a list with commas.
+_iotally_list() {
+	_iotally_words "$1" "${2##*,}"
+	[[ $2 != *,* ]] || COMPREPLY=("${COMPREPLY[@]/#/${2%,*},}")
+}
+
 _iotally_files() {
 	compopt -o filenames 2>/dev/null
 	mapfile -t COMPREPLY < <(compgen -f -- "$1")
@@ -55,8 +61,11 @@ _iotally() {
 			<<<"$help")
 	fi
 	if [[ ${argument-} == COLUMNS ]]; then
-		_iotally_words "$(_iotally_section Columns <<<"$help")" "${word##*,}"
-		[[ $word != *,* ]] || COMPREPLY=("${COMPREPLY[@]/#/${word%,*},}")
+		_iotally_list "$(_iotally_section Columns <<<"$help")" "$word"
+	elif [[ ${argument-} == OPS ]]; then
+		_iotally_list "read write discard flush" "$word"
+	elif [[ ${argument-} == WEIGHT ]]; then
+		_iotally_words "bytes count" "$word"
 	elif [[ ${argument-} && $argument != FILE ]]; then
 		return
 	elif [[ ! ${argument-} && $word == -* ]]; then

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The iotally_task PMU under perf stat.
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/disks.sh
+. "$(dirname "$0")/disks.sh"
 
 export -f reads writes
 
@@ -14,8 +14,8 @@ count() {
 		[[ $event != *@* ]] || event=${event%@*},dev=$(device_key "${event#*@}" id)
 		events+=(-e "iotally_task/$event/")
 	done
-	perf stat -x ';' -o "$TMP/counts" "${events[@]}" "${@:2}"
-	COUNTS=$(awk -F';' 'NF > 1 { printf "%s%s", gap, $1; gap = " " }' "$TMP/counts")
+	perf_stat "${events[@]}" "${@:2}"
+	COUNTS=$(perf_column)
 }
 
 # Return once someone else has written to the disk "shared" a hundred times.
