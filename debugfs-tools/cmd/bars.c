@@ -108,8 +108,8 @@ void bars_print(const char *title, const struct iotally_field *field, const stru
 		return;
 	table = table_new(headings, 0);
 	for (size_t i = 0; i < nr_series; i++) {
-		scols_column_set_whint(table_add_column(table, series[i].name, SCOLS_FL_RIGHT), 8);
-		scols_column_set_whint(table_add_column(table, "", 0), width);
+		table_add_wide_column(table, series[i].name, SCOLS_FL_RIGHT, 8);
+		table_add_wide_column(table, "", 0, width);
 	}
 	for (int row = chart.first_row; row <= chart.last_row; row++)
 		table_add_row(table, edge_text(&chart, row - 1).text, edge_text(&chart, row).text,

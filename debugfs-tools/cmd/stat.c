@@ -108,10 +108,9 @@ static void print_tables(struct view *view, const struct iotally_snapshot *windo
 	const struct iotally_device *device;
 
 	/* Fixed widths keep the columns in place from one interval to the next. */
-	scols_column_set_whint(table_add_column(disks, "Device", 0), view->name_width);
+	table_add_wide_column(disks, "Device", 0, view->name_width);
 	for (const struct column **column = view->columns; *column; column++)
-		scols_column_set_whint(table_add_column(disks, (*column)->name, SCOLS_FL_RIGHT),
-				       (*column)->width);
+		table_add_wide_column(disks, (*column)->name, SCOLS_FL_RIGHT, (*column)->width);
 
 	for_each_selected(device, window, view->selection) {
 		char *label;

@@ -14,6 +14,15 @@ struct libscols_column *table_add_column(struct libscols_table *table, const cha
 	return allocated(scols_table_new_column(table, heading, 0, flags));
 }
 
+/* libsmartcols ignores a width hint when no cell is wider than the heading. */
+void table_add_wide_column(struct libscols_table *table, const char *heading, int flags, int width)
+{
+	char *padded = format_text("%*s", flags & SCOLS_FL_RIGHT ? width : -width, heading);
+
+	table_add_column(table, padded, flags);
+	free(padded);
+}
+
 struct libscols_table *table_new(const char *const *headings, size_t nr_left)
 {
 	struct libscols_table *table = allocated(scols_new_table());

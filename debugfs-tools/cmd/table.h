@@ -12,6 +12,9 @@ struct libscols_table *table_new(const char *const *headings, size_t nr_left);
 struct libscols_column *table_add_column(struct libscols_table *table, const char *heading,
 					 int flags);
 
+/* A column that is at least @width wide, whatever its cells hold. */
+void table_add_wide_column(struct libscols_table *table, const char *heading, int flags, int width);
+
 /* A row with the cells up to NULL. */
 __attribute__((__sentinel__))
 struct libscols_line *table_add_row(struct libscols_table *table, ...);
