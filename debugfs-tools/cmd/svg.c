@@ -113,9 +113,10 @@ static double time_x(const struct plot *plot, double ns)
 	return LEFT + PLOT_WIDTH * ns / total_ns(plot->timeline);
 }
 
+/* Rounded as it is printed, or a seam would show between two cells. */
 static double column_x(const struct plot *plot, size_t column)
 {
-	return time_x(plot, plot->timeline->edges_ns[column]);
+	return round(4 * time_x(plot, plot->timeline->edges_ns[column])) / 4;
 }
 
 static double column_rate(const struct plot *plot, size_t column, double amount)
