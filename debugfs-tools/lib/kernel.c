@@ -30,11 +30,25 @@ static int no_control(int error)
 	return iot_fail(error, "no permission to control iotally: run as root, outside any container");
 }
 
-static bool is_loaded(void)
+/*
+ * Whether the module runs where procfs does not show it. Its directory in procfs
+ * comes before it is live and goes after, so the state is read first.
+ */
+static bool is_only_in_debugfs(void)
 {
 	char path[PATH_MAX];
+	bool live = false;
+	FILE *state;
 
-	return iot_path(path, "/sys/module/iotally") && !access(path, F_OK);
+	if (!iot_path(path, "/sys/module/iotally/initstate"))
+		return false;
+	state = fopen(path, "re");
+	if (state) {
+		/* The other states are "coming" and "going". */
+		live = fgetc(state) == 'l';
+		fclose(state);
+	}
+	return live && iot_path(path, "%s", directories[0]) && access(path, F_OK);
 }
 
 static int kernel_open(const char *file, int flags)
@@ -50,12 +64,13 @@ static int kernel_open(const char *file, int flags)
 		if (fd >= 0)
 			return fd;
 		error = errno;
-		if (error == ENOENT)
+		/* debugfs gives ENXIO or ENODEV while the module is being unloaded. */
+		if (error == ENOENT || error == ENXIO || error == ENODEV)
 			continue;
 		if (error != EACCES && error != EPERM)
 			return iot_fail(error, "cannot open %s: %m", path);
 		/* debugfs refuses users whether the module is there or not. */
-		if (i && !is_loaded())
+		if (i && !is_only_in_debugfs())
 			break;
 		if (flags != O_RDONLY)
 			return no_control(error);
