@@ -66,6 +66,8 @@ _iotally() {
 		_iotally_list "read write discard flush" "$word"
 	elif [[ ${argument-} == WEIGHT ]]; then
 		_iotally_words "bytes count" "$word"
+	elif [[ ${argument-} == DEVICE ]]; then
+		_iotally_devices "$word"
 	elif [[ ${argument-} && $argument != FILE ]]; then
 		return
 	elif [[ ! ${argument-} && $word == -* ]]; then
