@@ -44,9 +44,9 @@ static int dispatch(int argc, char **argv)
 	const char *name = argv[0];
 
 	if (!strcmp(name, "help") && argc > 1 && *argv[1] != '-') {
-		char *ask[] = { argv[1], "--help", NULL };
-
-		return dispatch(2, ask);
+		argv[0] = argv[1];
+		argv[1] = "--help";
+		return dispatch(2, argv);
 	}
 	if (!strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h"))
 		return show_help();

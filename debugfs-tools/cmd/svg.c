@@ -290,7 +290,7 @@ void timeline_draw(const struct timeline *timeline, const char *title, FILE *out
 				 human_date(timeline->began_realtime_ns).text);
 
 	fprintf(out, "<?xml version='1.0' encoding='UTF-8'?>\n"
-		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' viewBox='0 0 %d %zu'"
+		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' viewBox='0 0 %d %zu'\n"
 		" font-family='sans-serif' font-size='12' fill='#222'>\n"
 		"<rect width='100%%' height='100%%' fill='white'/>\n", WIDTH, height, WIDTH, height);
 	put_text(out, LEFT, 26, "font-size='17' font-weight='bold'", title);

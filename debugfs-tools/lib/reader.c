@@ -113,7 +113,7 @@ static int check_encoding(const struct iotally_reader *reader, const struct line
 	if (has_prefix(line, "\xff\xfe") || has_prefix(line, "\xfe\xff"))
 		return iot_damaged("%s is in UTF-16: convert it with 'iconv -f UTF-16 -t UTF-8'",
 				   reader->name);
-	if (has_prefix(line, "\x1f\x8b") || has_prefix(line, "\xfd" "7zXZ") ||
+	if (has_prefix(line, "\x1f\x8b") || has_prefix(line, "\3757zXZ") ||
 	    has_prefix(line, "\x28\xb5\x2f\xfd"))
 		return iot_damaged("%s is compressed: unpack it, or pipe it in as '-'", reader->name);
 	if (!line->terminated && !memchr(line->text, '\0', line->size) &&
@@ -212,20 +212,18 @@ int iotally_reader_next(struct iotally_reader *reader, struct iotally_snapshot *
 	reader->bytes = 0;
 	while ((ret = next_line(reader, &line)) > 0) {
 		uint64_t number = reader->line;
+		bool has_zeros;
 
 		if (number == 1 && check_encoding(reader, &line))
 			return -1;
 		if (!parser->snapshot)
 			reader->snapshot_line = number;
-		if (!line.terminated && reader->nr_snapshots && memchr(line.text, '\0', line.size)) {
-			if (ends_in_zeros(reader, line))
-				return end_of_input(reader, true);
-			ret = iot_damaged(BINARY_DATA);
-		} else if (!parser->snapshot && reader->drained && is_cut_header(&line)) {
+		has_zeros = !line.terminated && reader->nr_snapshots &&
+			    memchr(line.text, '\0', line.size);
+		if (has_zeros ? ends_in_zeros(reader, line) :
+				!parser->snapshot && reader->drained && is_cut_header(&line))
 			return end_of_input(reader, true);
-		} else {
-			ret = parse_line(reader, &line);
-		}
+		ret = has_zeros ? iot_damaged(BINARY_DATA) : parse_line(reader, &line);
 
 		if (ret > 0) {
 			reader->nr_snapshots++;

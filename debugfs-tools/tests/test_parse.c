@@ -37,8 +37,8 @@ TEST(values_are_read)
 TEST(fields_and_keys_are_described)
 {
 	struct iotally_snapshot *snapshot = parse(HEADER("a", 1000) SOURCE
-		"device id=7 name=a%20b%25%1b source=1 enabled=0 time_ns=9 created_ns=2 resets=3 "
-		"reset_ns=4 queues=1 colour=r%65d\nraw depth=1\nend devices=1\n");
+		"device id=7 name=a%20b%25%1b source=1 enabled=0 time_ns=9 created_ns=2 resets=3 reset_ns=4 queues=1 colour=r%65d\n"
+		"raw depth=1\nend devices=1\n");
 	const struct iotally_device *device = device_of(snapshot, "a b%\033");
 	const struct iotally_field *time = iotally_device_field(device, "time");
 
