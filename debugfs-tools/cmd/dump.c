@@ -2,8 +2,6 @@
 /* iotally dump */
 #include <getopt.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "command.h"
 #include "input.h"
@@ -20,24 +18,6 @@ static const struct command_option options[] = {
 	{ 'f', "file", "FILE", "Read a saved snapshot; - is standard input" },
 	{}
 };
-
-/* Whether "iotally dump OPERAND" means a saved snapshot rather than a device. */
-static bool is_saved_snapshot(const char *operand)
-{
-	struct iotally_snapshot *snapshot;
-	struct stat st;
-	bool is_device;
-
-	if (!strcmp(operand, "-"))
-		return true;
-	if (stat(operand, &st) || !(S_ISREG(st.st_mode) || S_ISFIFO(st.st_mode)))
-		return false;
-	/* A stray file named sda must not hide the disk. */
-	snapshot = iotally_snapshot_take();
-	is_device = snapshot && iotally_snapshot_find(snapshot, operand);
-	iotally_snapshot_free(snapshot);
-	return !is_device;
-}
 
 static int dump(int argc, char **argv)
 {
@@ -57,7 +37,7 @@ static int dump(int argc, char **argv)
 		if (key == 'f')
 			file = optarg;
 	}
-	if (!file && optind < argc && is_saved_snapshot(argv[optind]))
+	if (!file && is_file_operand(argv[optind]))
 		file = argv[optind++];
 	if (file && reset)
 		die_usage("--reset works on the running kernel, not on a file");

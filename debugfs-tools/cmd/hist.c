@@ -159,6 +159,10 @@ static int hist(int argc, char **argv)
 			view.chosen |= 1U << (key - OPTION_WAIT);
 	}
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
+	if (!file && nr_devices && is_file_operand(argv[optind])) {
+		file = argv[optind++];
+		nr_devices--;
+	}
 	if (file && schedule.interval_ns)
 		die_usage("a file is shown as a whole: leave out INTERVAL");
 	view.selection = select_devices(argv + optind, nr_devices, !file);

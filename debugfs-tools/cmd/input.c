@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "input.h"
@@ -14,6 +15,30 @@ struct input {
 	struct iotally_reader *reader;
 	uint64_t nr_snapshots;
 };
+
+bool is_file_operand(const char *operand)
+{
+	struct iotally_selection *selection;
+	struct iotally_snapshot *snapshot;
+	struct stat st;
+	bool is_device;
+
+	if (!operand)
+		return false;
+	if (!strcmp(operand, "-"))
+		return true;
+	if (stat(operand, &st) || !(S_ISREG(st.st_mode) || S_ISFIFO(st.st_mode)))
+		return false;
+
+	/* A stray file named sda must not hide the disk. */
+	selection = must(iotally_selection_new());
+	check(iotally_selection_add(selection, operand));
+	snapshot = iotally_snapshot_take();
+	is_device = snapshot && !iotally_selection_check(selection, snapshot);
+	iotally_snapshot_free(snapshot);
+	iotally_selection_free(selection);
+	return !is_device;
+}
 
 static void input_open(struct input *input, const char *path)
 {

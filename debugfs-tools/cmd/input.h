@@ -7,6 +7,9 @@
 
 typedef void window_visitor(const struct iotally_snapshot *window, void *data);
 
+/* Whether a command's first operand, which may be NULL, means a file rather than a device. */
+bool is_file_operand(const char *operand);
+
 /*
  * Pass each interval of the file to @visit, unless that is NULL, and return their
  * sum. A lone snapshot is one interval, since its last reset. Each operand of

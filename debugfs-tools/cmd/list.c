@@ -153,6 +153,8 @@ static int list(int argc, char **argv)
 		if (key == 'f')
 			file = optarg;
 	}
+	if (!file && is_file_operand(argv[optind]))
+		file = argv[optind++];
 	selection = select_devices(argv + optind, argc - optind, !file);
 	snapshot = latest_snapshot(file, selection);
 	if (json)

@@ -93,6 +93,9 @@ static int run_main(int argc, char **argv)
 	bool done;
 	int key;
 
+	/* In "run ls -l", the mistake is not an unknown option. */
+	if (!run.command && argc > 1 && *argv[1] != '-')
+		argc = 1;
 	while ((key = next_option(argc, argv)) != -1) {
 		run.json |= key == 'j';
 		run.summary.queues |= key == 'q';

@@ -198,6 +198,10 @@ static int stat_main(int argc, char **argv)
 	}
 	choose_columns(&view, list);
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
+	if (!file && nr_devices && is_file_operand(argv[optind])) {
+		file = argv[optind++];
+		nr_devices--;
+	}
 	if (file && schedule.interval_ns)
 		die_usage("a recording has its own intervals: leave out INTERVAL");
 	view.selection = select_devices(argv + optind, nr_devices, !file);

@@ -66,9 +66,19 @@ test_operands_find_their_devices() {
 	same "$(names '/dev/mapper/*')" dm-0
 	same "$(names sda1 2>note)" sda
 	has "$(<note)" "sda1 is a partition: using its whole disk, sda"
-	# A file that happens to have a disk's name.
-	touch sda
-	same "$(names sda)" sda
+	# A file that happens to have the name of a disk or an interval.
+	touch sda vg-root 1ms
+	same "$(names sda) $(names vg-root)" "sda dm-0"
+	has "$(iotally hist 1ms 1)" "nothing observed"
+}
+
+test_a_file_needs_no_option() {
+	local command
+
+	for command in list dump stat hist; do
+		same "$(iotally $command "$STACK" sda)" "$(iotally $command -f "$STACK" sda)"
+		has "$(iotally $command - sda <"$STACK")" '^sda'
+	done
 }
 
 test_a_file_is_not_mixed_with_this_machine() {
@@ -170,7 +180,8 @@ test_errors_are_one_line() {
 	refused 2 "unknown column 'p42'" stat -o r/s,p42
 	refused 2 "at least 1ms" stat 0
 	refused 2 "whole number from 1" hist 1 2.5
-	refused 2 "put '--' and a command" run true
+	refused 2 "put '--' and a command" run ls -l
+	refused 2 "put '--' and a command" run --json true
 	refused 2 "no command follows" run --
 	refused 2 "-o FILE" record 1
 	has "$(iotally dump 2>&1 >/dev/full || echo "status $?")" "No space left"
