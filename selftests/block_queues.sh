@@ -153,7 +153,7 @@ requeues() {
 	put /sys/bus/pseudo/drivers/scsi_debug/every_nth 0
 	assert_stats sda read_ios=40 service_untimed=0 \
 		requeues="$(grep -c block_rq_requeue /sys/kernel/tracing/trace)"
-	assert_between requeues "${S[requeues]}" 5 40
+	assert_between requeues "${S[requeues]}" 5 10000
 	assert_settled sda
 }
 

@@ -185,6 +185,8 @@ md_disk() {
 	mdadm --build /dev/md0 --quiet --level="$level" --raid-devices=$# --assume-clean \
 		--chunk=64 "${@/#//dev/}"
 	defer mdadm --quiet --stop /dev/md0
+	# The first open scans for partitions.
+	: </dev/md0
 }
 
 end_case() {

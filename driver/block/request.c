@@ -245,6 +245,20 @@ static noinline void complete_any(u64 now, struct request *rq, blk_status_t stat
 		complete_on(disk, rq, status, bytes, now);
 }
 
+/* A constant index in each branch costs less than a computed one. */
+static __always_inline void count_context(struct iotally_batch *batch, struct block_stats *stats,
+					  enum iotally_context context)
+{
+	if (context == IOTALLY_POLLED)
+		iotally_batch_add(batch, stats, completed_polled, 0, 1);
+	else if (context == IOTALLY_HARDIRQ)
+		iotally_batch_add(batch, stats, completed_hardirq, 0, 1);
+	else if (context == IOTALLY_SOFTIRQ)
+		iotally_batch_add(batch, stats, completed_softirq, 0, 1);
+	else
+		iotally_batch_add(batch, stats, completed_task, 0, 1);
+}
+
 static __always_inline void count_usual(struct iotally_batch *batch, struct block_stats *stats,
 					struct request *rq, u64 issued, u64 now)
 {
@@ -267,8 +281,7 @@ static __always_inline void count_usual(struct iotally_batch *batch, struct bloc
 	iotally_batch_observe(batch, stats, read_size_bytes, op, bytes);
 	iotally_batch_add(batch, stats, read_ios, op, 1);
 	iotally_batch_queue_add(batch, stats, ios, 1);
-	iotally_batch_add(batch, stats, completed_hardirq,
-			  iotally_context(rq->cmd_flags & REQ_POLLED), 1);
+	count_context(batch, stats, iotally_context(rq->cmd_flags & REQ_POLLED));
 	if (is_remote(rq))
 		iotally_batch_add(batch, stats, completed_remote, 0, 1);
 	if (rq->bio != rq->biotail)
