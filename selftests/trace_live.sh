@@ -75,7 +75,7 @@ perf_record_with_filter() {
 	trace all --json
 	perf record -q -a -o perf.data --no-buildid --no-bpf-event --synth=no \
 		-e iotally:iotally_complete --filter 'service_ns > 10000000' -- \
-		bash -c 'reads fast 100; reads slow 5'
+		bash -c 'reads fast 100; reads slow 5' 2>perf.err || fail "$(<perf.err)"
 	finish all
 	recorded=$(perf script -i perf.data -F trace:trace |
 		sed -E 's/.*device=(\w+) .* op=read sector=(\w+) bytes=4096 .* service_ns=(\w+)/\1 \2 \3/')
@@ -200,6 +200,26 @@ overrun() {
 	assert_match "summary" "$(<all.err)" "$printed printed, $lost lost: .*--buffer"
 }
 
+# The CPU is back before the tracer can look. Its old ring still holds records and a loss.
+cpu_goes_offline() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	begin
+	null_disk disk irqmode=0
+	trace all --buffer 4k --op read disk
+	suspend_tracer all
+	read_at disk 0 50 taskset -c 1
+	defer put $online 1
+	put $online 0
+	put $online 1
+	resume "${TRACER[all]}"
+	wait_for grep -q "CPU 1 has come online" all.err
+	taskset -c 1 dd if=/dev/disk of=/dev/disk iflag=direct oflag=direct count=7 status=none
+	finish all
+	assert_match "summary" "$(<all.err)" "([0-9]+) printed, ([0-9]+) lost"
+	assert_eq "printed and lost" $((BASH_REMATCH[1] + BASH_REMATCH[2])) 57
+}
+
 refusals() {
 	assert_fails "modprobe iotally" iotally trace
 	begin
@@ -210,4 +230,5 @@ refusals() {
 	assert_fails "root" setpriv --reuid=65534 --inh-caps=-all iotally trace
 }
 
-run_cases perf_record_with_filter fields filters time_order records_wrap_around overrun refusals
+run_cases perf_record_with_filter fields filters time_order records_wrap_around overrun \
+	cpu_goes_offline refusals

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,8 +31,10 @@
 #define SETTLE_NS	(NSEC_PER_SEC / 4)
 
 struct ring {
-	int fd;
+	/* NULL while the CPU has no event. */
 	struct perf_event_mmap_page *page;
+	int fd;
+	ino_t session;
 };
 
 struct entry {
@@ -43,107 +46,132 @@ struct rings {
 	struct rings_request request;
 	struct ring *ring;
 	struct pollfd *polls;
-	size_t count, page_size;
+	size_t nr_cpus, nr_open, page_size;
+	/* Of the events that went offline with their CPUs. */
+	struct rings_totals retired;
 	/* Records that have left their rings. */
 	struct entry *queue;
 	size_t queued, room, queued_bytes;
 	uint64_t serial;
 };
 
-static void control(struct rings *rings, unsigned long command, const char *argument,
+#define for_each_ring(each, rings)						\
+	for (struct ring *each = (rings)->ring; each < (rings)->ring + (rings)->nr_cpus; each++)
+
+static void control(const struct ring *ring, unsigned long command, const char *argument,
 		    const char *verb)
 {
-	for (size_t i = 0; i < rings->count; i++)
-		if (ioctl(rings->ring[i].fd, command, argument))
-			die("cannot %s the trace event: %m", verb);
+	if (ring->page && ioctl(ring->fd, command, argument))
+		die("cannot %s the trace event: %m", verb);
 }
 
-/* A virtual machine may have room for hundreds of CPUs that are not there. */
-static bool cpu_is_present(int cpu)
+/* The inode of a CPU's directory in sysfs, or of something in it, or 0 if there is none. */
+static ino_t cpu_inode(int cpu, const char *name)
 {
 	char path[64];
+	struct stat st;
 
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d", cpu);
-	return !access(path, F_OK);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/%s", cpu, name);
+	return stat(path, &st) ? 0 : st.st_ino;
 }
 
-static void open_events(struct rings *rings, int nr_cpus)
+/* This directory is made anew each time that the CPU comes online. */
+static ino_t cpu_session(int cpu)
 {
-	struct perf_event_attr *attr = &rings->request.attr;
-
-	attr->wakeup_watermark = rings->request.size / 4;
-	for (int cpu = 0; cpu < nr_cpus; cpu++) {
-		int fd;
-
-		if (!cpu_is_present(cpu))
-			continue;
-		fd = syscall(SYS_perf_event_open, attr, rings->request.pid, cpu, -1,
-			     PERF_FLAG_FD_CLOEXEC);
-		/* The CPU is offline. */
-		if (fd < 0 && errno == ENODEV)
-			continue;
-		if (fd < 0 && (errno == EACCES || errno == EPERM))
-			die("no permission to sample trace events: run as root");
-		if (fd < 0)
-			die("cannot open the trace event on CPU %d: %m%s", cpu,
-			    errno == EMFILE ? ": raise 'ulimit -n'" : "");
-		rings->polls[rings->count] = (struct pollfd){ .fd = fd, .events = POLLIN };
-		rings->ring[rings->count++] = (struct ring){ .fd = fd };
-	}
-	if (!rings->count)
-		die("no CPU is listed in /sys/devices/system/cpu: mount sysfs");
+	return cpu_inode(cpu, "topology");
 }
 
-static void close_events(struct rings *rings)
+/* A CPU that is offline is left without a ring. Returns false if there is no memory for one. */
+static bool open_ring(struct rings *rings, struct ring *ring)
 {
-	while (rings->count) {
-		struct ring *ring = &rings->ring[--rings->count];
+	struct rings_request *request = &rings->request;
+	int cpu = ring - rings->ring;
+	void *page;
 
-		if (ring->page)
-			munmap(ring->page, rings->page_size + rings->request.size);
+	/* A virtual machine may have room for hundreds of CPUs that are not there. */
+	if (!cpu_inode(cpu, ""))
+		return true;
+	ring->session = cpu_session(cpu);
+	request->attr.wakeup_watermark = request->size / 4;
+	ring->fd = syscall(SYS_perf_event_open, &request->attr, request->pid, cpu, -1,
+			   PERF_FLAG_FD_CLOEXEC);
+	if (ring->fd < 0 && errno == ENODEV)
+		return true;
+	if (ring->fd < 0 && (errno == EACCES || errno == EPERM))
+		die("no permission to sample trace events: run as root");
+	if (ring->fd < 0)
+		die("cannot open the trace event on CPU %d: %m%s", cpu,
+		    errno == EMFILE ? ": raise 'ulimit -n'" : "");
+
+	page = mmap(NULL, rings->page_size + request->size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		    ring->fd, 0);
+	if (page == MAP_FAILED) {
 		close(ring->fd);
+		return false;
 	}
-}
-
-static bool map_rings(struct rings *rings)
-{
-	for (size_t i = 0; i < rings->count; i++) {
-		void *page = mmap(NULL, rings->page_size + rings->request.size,
-				  PROT_READ | PROT_WRITE, MAP_SHARED, rings->ring[i].fd, 0);
-
-		if (page == MAP_FAILED)
-			return false;
-		rings->ring[i].page = page;
-	}
+	ring->page = page;
+	rings->nr_open++;
+	if (request->filter)
+		control(ring, PERF_EVENT_IOC_SET_FILTER, request->filter, "filter");
 	return true;
 }
 
-static void fit_rings(struct rings *rings, int nr_cpus)
+static void close_ring(struct rings *rings, struct ring *ring)
+{
+	if (!ring->page)
+		return;
+	munmap(ring->page, rings->page_size + rings->request.size);
+	close(ring->fd);
+	ring->page = NULL;
+	rings->nr_open--;
+}
+
+static __noreturn void die_of_size(const struct rings *rings)
+{
+	die("cannot lock %zu KiB for each CPU: lower --buffer, or raise 'ulimit -l'",
+	    rings->request.size >> 10);
+}
+
+/* All of them, or none. */
+static bool open_rings(struct rings *rings)
+{
+	bool fits = true;
+
+	for_each_ring(ring, rings)
+		fits = fits && open_ring(rings, ring);
+	if (fits)
+		return true;
+	for_each_ring(ring, rings)
+		close_ring(rings, ring);
+	return false;
+}
+
+static void fit_rings(struct rings *rings)
 {
 	struct rings_request *request = &rings->request;
 
 	while (request->may_shrink && request->size > LEAST_SHRUNK &&
 	       request->size > (size_t)BUDGET / sysconf(_SC_NPROCESSORS_ONLN))
 		request->size /= 2;
-	for (open_events(rings, nr_cpus); !map_rings(rings); open_events(rings, nr_cpus)) {
+	while (!open_rings(rings)) {
 		if (!request->may_shrink || request->size <= LEAST_SHRUNK)
-			die("cannot lock %zu KiB for each CPU (%m): lower --buffer, or raise 'ulimit -l'",
-			    request->size >> 10);
-		close_events(rings);
+			die_of_size(rings);
 		request->size /= 2;
 	}
+	if (!rings->nr_open)
+		die("no CPU is listed in /sys/devices/system/cpu: mount sysfs");
 }
 
 struct rings *rings_open(const struct rings_request *request)
 {
 	struct rings *rings = allocated(calloc(1, sizeof(*rings)));
 	struct perf_event_attr *attr = &rings->request.attr;
-	int nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
 
 	rings->request = *request;
+	rings->nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
 	rings->page_size = sysconf(_SC_PAGESIZE);
-	rings->ring = allocated(calloc(nr_cpus, sizeof(*rings->ring)));
-	rings->polls = allocated(calloc(nr_cpus, sizeof(*rings->polls)));
+	rings->ring = allocated(calloc(rings->nr_cpus, sizeof(*rings->ring)));
+	rings->polls = allocated(calloc(rings->nr_cpus, sizeof(*rings->polls)));
 
 	attr->size = sizeof(*attr);
 	attr->type = PERF_TYPE_TRACEPOINT;
@@ -156,15 +184,14 @@ struct rings *rings_open(const struct rings_request *request)
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 
-	fit_rings(rings, nr_cpus);
-	if (request->filter)
-		control(rings, PERF_EVENT_IOC_SET_FILTER, request->filter, "filter");
+	fit_rings(rings);
 	return rings;
 }
 
 void rings_close(struct rings *rings)
 {
-	close_events(rings);
+	for_each_ring(ring, rings)
+		close_ring(rings, ring);
 	while (rings->queued)
 		free(rings->queue[--rings->queued].record);
 	free(rings->queue);
@@ -175,12 +202,19 @@ void rings_close(struct rings *rings)
 
 void rings_enable(struct rings *rings)
 {
-	control(rings, PERF_EVENT_IOC_ENABLE, NULL, "enable");
+	for_each_ring(ring, rings)
+		control(ring, PERF_EVENT_IOC_ENABLE, NULL, "enable");
 }
 
 void rings_wait(struct rings *rings, int milliseconds)
 {
-	if (poll(rings->polls, rings->count, milliseconds) < 0 && errno != EINTR)
+	nfds_t count = 0;
+
+	for_each_ring(ring, rings) {
+		if (ring->page)
+			rings->polls[count++] = (struct pollfd){ .fd = ring->fd, .events = POLLIN };
+	}
+	if (poll(rings->polls, count, milliseconds) < 0 && errno != EINTR)
 		die("cannot wait for the trace event: %m");
 }
 
@@ -231,8 +265,10 @@ static void collect_ring(struct rings *rings, struct perf_event_mmap_page *page)
 
 static void collect(struct rings *rings)
 {
-	for (size_t i = 0; i < rings->count; i++)
-		collect_ring(rings, rings->ring[i].page);
+	for_each_ring(ring, rings) {
+		if (ring->page)
+			collect_ring(rings, ring->page);
+	}
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -246,7 +282,7 @@ static int compare_entries(const void *left, const void *right)
 
 static void deliver_before(struct rings *rings, uint64_t horizon)
 {
-	size_t backlog = BACKLOG_FACTOR * rings->count * rings->request.size, sorted, done = 0;
+	size_t backlog = BACKLOG_FACTOR * rings->nr_open * rings->request.size, sorted, done = 0;
 
 	collect(rings);
 	sorted = rings->queued;
@@ -292,24 +328,53 @@ void rings_deliver(struct rings *rings, bool strict)
 
 void rings_finish(struct rings *rings)
 {
-	control(rings, PERF_EVENT_IOC_DISABLE, NULL, "disable");
+	for_each_ring(ring, rings)
+		control(ring, PERF_EVENT_IOC_DISABLE, NULL, "disable");
 	if (!wait_for_writers())
 		usleep(SETTLE_NS / 1000);
 	deliver_before(rings, UINT64_MAX);
 }
 
-struct rings_totals rings_totals(const struct rings *rings)
+static void add_totals(struct rings_totals *totals, const struct ring *ring)
 {
-	struct rings_totals totals = {};
 	uint64_t values[2];
 
-	for (size_t i = 0; i < rings->count; i++) {
-		if (read(rings->ring[i].fd, values, sizeof(values)) != sizeof(values))
-			die("cannot read the count of the trace event: %m");
-		totals.hits += values[0];
-		totals.lost += values[1];
+	if (read(ring->fd, values, sizeof(values)) != sizeof(values))
+		die("cannot read the count of the trace event: %m");
+	totals->hits += values[0];
+	totals->lost += values[1];
+}
+
+struct rings_totals rings_totals(const struct rings *rings)
+{
+	struct rings_totals totals = rings->retired;
+
+	for_each_ring(ring, rings) {
+		if (ring->page)
+			add_totals(&totals, ring);
 	}
 	return totals;
+}
+
+void rings_follow_cpus(struct rings *rings)
+{
+	for_each_ring(ring, rings) {
+		int cpu = ring - rings->ring;
+		ino_t session = cpu_session(cpu);
+
+		if (!session || (ring->page && ring->session == session))
+			continue;
+		if (ring->page) {
+			collect_ring(rings, ring->page);
+			add_totals(&rings->retired, ring);
+			close_ring(rings, ring);
+		}
+		if (!open_ring(rings, ring))
+			die_of_size(rings);
+		control(ring, PERF_EVENT_IOC_ENABLE, NULL, "enable");
+		if (ring->page)
+			say("CPU %d has come online: what it completed until now is missing", cpu);
+	}
 }
 
 void rings_parse_size(struct rings_request *request, const char *text)

@@ -40,6 +40,12 @@ struct rings *rings_open(const struct rings_request *request);
 void rings_close(struct rings *rings);
 void rings_enable(struct rings *rings);
 
+/*
+ * An event for all tasks ends when its CPU goes offline, as in a suspend. Give
+ * each CPU that has come online since an enabled event, and tell the user.
+ */
+void rings_follow_cpus(struct rings *rings);
+
 /* Sleep until a ring begins to fill, a signal arrives or the time is up. */
 void rings_wait(struct rings *rings, int milliseconds);
 

@@ -156,6 +156,7 @@ static void follow(struct trace *trace, struct rings *rings)
 	while (!stopping && trace->printed < trace->limit) {
 		finish_output(EXIT_SUCCESS);
 		rings_wait(rings, REFRESH_MS);
+		rings_follow_cpus(rings);
 		rings_deliver(rings, true);
 	}
 	rings_finish(rings);
