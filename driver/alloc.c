@@ -4,7 +4,6 @@
  * we allocate under, so reclaim must not start I/O.
  */
 
-#include <linux/fault-inject.h>
 #include <linux/moduleparam.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -12,6 +11,8 @@
 #include "core.h"
 
 #ifdef CONFIG_FAULT_INJECTION
+#include <linux/fault-inject.h>
+
 /* failslab reaches neither the per-CPU allocator nor the fallback to vmalloc. */
 static DECLARE_FAULT_ATTR(fail_alloc);
 
