@@ -82,24 +82,40 @@ static int apply_one(struct iotally_device *dev, step_fn *step, struct iotally_v
 	return err;
 }
 
-/* To @only, or to all devices. A failure on one of them does not hold up the rest. */
-static int apply(struct iotally_device *only, step_fn *step, struct iotally_values *scratch)
+/* A sum counts only while all its parts do: they are enabled with it, and it stops with them. */
+static bool goes_with(const struct iotally_device *dev, const struct iotally_device *only,
+		      step_fn *step)
+{
+	if (dev == only)
+		return false;
+	return step == enable ? dev->whole == only->handle : dev->handle == only->whole;
+}
+
+/* To all devices, or to those that go with @only. A failure does not hold up the rest. */
+static int apply_each(struct iotally_device *only, step_fn *step, struct iotally_values *scratch)
 {
 	struct iotally_device *dev;
 	unsigned long id = 0;
 	int err, result = 0;
 
-	if (only)
-		return apply_one(only, step, scratch);
 	while ((dev = iotally_device_next(id + 1))) {
 		id = dev->id;
-		err = apply_one(dev, step, scratch);
+		err = !only || goes_with(dev, only, step) ? apply_one(dev, step, scratch) : 0;
 		if (err && err != -ENODEV)
 			result = err;
 		iotally_device_put(dev);
 		cond_resched();
 	}
 	return result;
+}
+
+static int apply(struct iotally_device *only, step_fn *step, struct iotally_values *scratch)
+{
+	int err = 0;
+
+	if (!only || step != iotally_baseline_move)
+		err = apply_each(only, step, scratch);
+	return err || !only ? err : apply_one(only, step, scratch);
 }
 
 static int execute(struct iotally_device *only, unsigned int actions)

@@ -127,6 +127,7 @@ struct iotally_device_ops {
  * @source: its fields
  * @ops: NULL for a driver's device
  * @handle: in the source's memory, so for the core only while @published
+ * @whole: the handle of a device that is the sum of this and others. Only compared.
  * @nr_queues: as registered
  * @words: by scope. A queue's are NULL until it has been used.
  * @scopes: by scope
@@ -155,6 +156,7 @@ struct iotally_device {
 	struct iotally_source *source;
 	const struct iotally_device_ops *ops;
 	struct iotally_handle *handle;
+	const struct iotally_handle *whole;
 
 	unsigned int nr_queues;
 	u64 __percpu **words;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files in debugfs. Its proxy keeps removal from overlapping a read or a
- * write and fails later ones, so an open file needs no reference to its device.
+ * The files in debugfs. A read can fault, and a command can wait for others and
+ * for a grace period. A device's removal must not wait with them, so an open
+ * file holds its device, and does without the protection of debugfs's proxy.
  */
 
 #include <linux/debugfs.h>
@@ -102,28 +103,53 @@ static int show_scopes(struct seq_file *m, unsigned int first, unsigned int last
 	return err;
 }
 
+static int show_release(struct inode *inode, struct file *file)
+{
+	iotally_device_put(((struct seq_file *)file->private_data)->private);
+	return single_release(inode, file);
+}
+
+static int show_open(struct file *file, int (*show)(struct seq_file *, void *),
+		     struct iotally_device *dev)
+{
+	int err = single_open(file, show, dev);
+
+	if (!err)
+		kref_get(&dev->ref);
+	return err;
+}
+
+#define DEFINE_DEVICE_FILE(name)						\
+	static int name##_open(struct inode *inode, struct file *file)		\
+	{									\
+		return show_open(file, name##_show, inode->i_private);		\
+	}									\
+	static const struct file_operations name##_fops = {			\
+		.owner = THIS_MODULE,						\
+		.open = name##_open,						\
+		.read = seq_read,						\
+		.llseek = seq_lseek,						\
+		.release = show_release,					\
+	}
+
 static int stats_show(struct seq_file *m, void *unused)
 {
 	return show_scopes(m, IOTALLY_DEVICE_SCOPE, IOTALLY_DEVICE_SCOPE, stats_of);
 }
-DEFINE_SHOW_ATTRIBUTE(stats);
+DEFINE_DEVICE_FILE(stats);
 
 static int histograms_show(struct seq_file *m, void *unused)
 {
 	return show_scopes(m, IOTALLY_DEVICE_SCOPE, UINT_MAX, histograms_of);
 }
-DEFINE_SHOW_ATTRIBUTE(histograms);
+DEFINE_DEVICE_FILE(histograms);
 
 static int queues_show(struct seq_file *m, void *unused)
 {
 	return show_scopes(m, IOTALLY_QUEUE_SCOPE(0), UINT_MAX, queue_of);
 }
-DEFINE_SHOW_ATTRIBUTE(queues);
+DEFINE_DEVICE_FILE(queues);
 
-/*
- * A command can wait for others and for a grace period. The device's removal
- * must not wait with it, so hold the device instead of its file.
- */
 static int control_open(struct inode *inode, struct file *file)
 {
 	struct iotally_device *dev = inode->i_private;
@@ -165,9 +191,9 @@ static const struct file_operations snapshot_fops = {
 void iotally_debugfs_add(struct iotally_device *dev)
 {
 	dev->dir = debugfs_create_dir(dev->name, devices);
-	debugfs_create_file("stats", 0444, dev->dir, dev, &stats_fops);
-	debugfs_create_file("histograms", 0444, dev->dir, dev, &histograms_fops);
-	debugfs_create_file("queues", 0444, dev->dir, dev, &queues_fops);
+	debugfs_create_file_unsafe("stats", 0444, dev->dir, dev, &stats_fops);
+	debugfs_create_file_unsafe("histograms", 0444, dev->dir, dev, &histograms_fops);
+	debugfs_create_file_unsafe("queues", 0444, dev->dir, dev, &queues_fops);
 	debugfs_create_file_unsafe("control", 0200, dev->dir, dev, &control_fops);
 }
 

@@ -182,7 +182,7 @@ void iotally_device_unpublish(struct iotally_device *dev)
 	dev->published = false;
 	mutex_unlock(&dev->lock);
 
-	/* This waits for reads and writes in progress, so it must hold none of their locks. */
+	/* These wait for calls in progress, so they must hold none of their locks. */
 	iotally_debugfs_remove(dev);
 	iotally_alias_remove(dev);
 

@@ -5,6 +5,9 @@
  * There is one PMU for the module's life, because unregistering one does not
  * detach its events on all kernels. An event holds its device's storage, and
  * simply stops changing when the device goes.
+ *
+ * It is a software PMU although it takes no task. Otherwise perf would move a
+ * group's software events into its context, and they do not hold the module.
  */
 
 #include <linux/module.h>
@@ -56,6 +59,11 @@ static void event_stop(struct perf_event *event, int flags)
 
 static int event_add(struct perf_event *event, int flags)
 {
+#ifdef CONFIG_CGROUP_PERF
+	/* What completes while a cgroup runs is not its I/O. event_init() is too early to tell. */
+	if (event->cgrp)
+		return -EINVAL;
+#endif
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (flags & PERF_EF_START)
 		event_start(event, flags);
@@ -107,20 +115,6 @@ static int bind_event(struct perf_event *event, struct iotally_device *dev)
 	return test_bit(event->hw.idx, dev->absent) ? -EOPNOTSUPP : 0;
 }
 
-static bool fits_group(struct perf_event *event)
-{
-	struct perf_event *leader = event->group_leader, *sibling;
-
-	if (leader == event)
-		return true;
-	if (leader->pmu != event->pmu && !is_software_event(leader))
-		return false;
-	for_each_sibling_event(sibling, leader)
-		if (sibling->pmu != event->pmu && !is_software_event(sibling))
-			return false;
-	return true;
-}
-
 static int event_init(struct perf_event *event)
 {
 	struct iotally_device *dev = NULL;
@@ -130,8 +124,7 @@ static int event_init(struct perf_event *event)
 		return -ENOENT;
 	if (is_sampling_event(event))
 		return -EOPNOTSUPP;
-	if (event->cpu < 0 || event->attach_state & PERF_ATTACH_TASK || event->attr.config2 ||
-	    !fits_group(event))
+	if (event->cpu < 0 || event->attach_state & PERF_ATTACH_TASK || event->attr.config2)
 		return -EINVAL;
 
 	if (event->attr.config1) {
@@ -190,7 +183,7 @@ static const struct attribute_group *attr_groups[] = {
 
 struct pmu iotally_pmu = {
 	.module = THIS_MODULE,
-	.task_ctx_nr = perf_invalid_context,
+	.task_ctx_nr = perf_sw_context,
 	.capabilities = PERF_PMU_CAP_NO_INTERRUPT,
 	.attr_groups = attr_groups,
 	.event_init = event_init,

@@ -211,7 +211,8 @@ int iotally_storage_init(struct iotally_device *dev)
 	atomic64_t *shared;
 	int err;
 
-	init_irq_work(&dev->ask, wake_worker);
+	/* On PREEMPT_RT any other kind waits for a thread, which parks with its CPU. */
+	dev->ask = IRQ_WORK_INIT_HARD(wake_worker);
 	INIT_DELAYED_WORK(&dev->grow, grow);
 	err = check_budget(dev);
 	if (err)

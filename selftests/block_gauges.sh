@@ -94,6 +94,21 @@ right_after_disable_and_enable() {
 	assert_settled "$DM"
 }
 
+# A new queue's first request finds no slot. It shows, and is no older than it is.
+a_request_on_a_new_queue_shows() {
+	local began
+
+	load
+	null_disk nullb0 submit_queues=1 poll_queues=0 irqmode=2 completion_nsec=$((3 * SECOND))
+	put /sys/kernel/config/nullb/nullb0/submit_queues 2
+	began=$(device_key vda time_ns)
+	background taskset -c 1 dd if=/dev/nullb0 of=/dev/null iflag=direct count=1 status=none
+	wait_for holds nullb0 'S[in_flight] == 1'
+	assert_between age "${S[oldest_in_flight_ns]}" 0 $(($(device_key vda time_ns) - began))
+	wait "$PID"
+	assert_settled nullb0
+}
+
 zero_after_a_timeout() {
 	local driver=/sys/bus/pseudo/drivers/scsi_debug
 
@@ -130,4 +145,5 @@ zero_after_a_switch_under_load() {
 }
 
 run_cases a_hung_disk_shows a_hung_layer_shows a_disk_hung_before_the_load_shows \
-	right_after_disable_and_enable zero_after_a_timeout zero_after_a_switch_under_load
+	right_after_disable_and_enable a_request_on_a_new_queue_shows zero_after_a_timeout \
+	zero_after_a_switch_under_load

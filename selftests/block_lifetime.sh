@@ -13,7 +13,7 @@ removal_with_open_files() {
 	read -rn1 -u $snapshot line
 	remove_null_disk nullb0
 	[[ ! -e $dir ]] || fail "the directory is still there"
-	assert_fails "Input/output error" cat <&$stats
+	assert_fails "No such device" cat <&$stats
 	assert_fails "No such device" bash -c "echo reset >&$control"
 	assert_match "the snapshot" "$line$(cat <&$snapshot)" $'^iotally-snapshot.*\nend devices=3$'
 	assert_fails "in use" rmmod iotally

@@ -108,6 +108,19 @@ nvme_head_is_the_sum() {
 	assert_head_is_the_sum
 }
 
+a_head_counts_only_with_all_its_paths() {
+	load
+	shared_namespace
+	put "$DEBUGFS/control" 0
+	put "$DEBUGFS/devices/$HEAD/control" enable
+	reads "$HEAD" 10
+	assert_stats "$HEAD" disabled=0 read_ios=10
+	assert_stats nvme0n1 disabled=1
+	put "$DEBUGFS/devices/${PATHS[0]}/control" disable
+	assert_stats "$HEAD" disabled=1
+	assert_stats "${PATHS[1]}" disabled=0
+}
+
 # Without DMA a controller swallows commands, until a timeout resets it.
 nvme_failover() {
 	load
@@ -136,4 +149,5 @@ nvme_path_loss() {
 	assert_settled "$HEAD"
 }
 
-run_cases dm_multipath "nvme_head_is_the_sum "{module,disks}_first nvme_failover nvme_path_loss
+run_cases dm_multipath "nvme_head_is_the_sum "{module,disks}_first \
+	a_head_counts_only_with_all_its_paths nvme_failover nvme_path_loss

@@ -126,7 +126,7 @@ unloads_under_perf_and_open_files() {
 		echo add 5 >$command; echo kick 3 0 >$command; echo kick 4 1 >$command
 		rmmod iotally_test; sleep 0.2"
 	assert_eq counts "$(perf_column)" "5 7"
-	assert_fails "Input/output error" cat <&$stats
+	assert_fails "No such device" cat <&$stats
 	exec {stats}<&-
 }
 

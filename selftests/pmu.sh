@@ -94,5 +94,11 @@ outlives_a_disk() {
 	assert_diskstats nullb0
 }
 
+a_software_sibling_outlives_the_module() {
+	load
+	assert_eq verdict "$(sibling rmmod iotally)" survived
+}
+
 run_cases counts_a_command counts_each_cpus_share intervals_add_up records_and_reports \
-	lists_its_events refuses_what_it_cannot_count aliases_are_limited outlives_a_disk
+	lists_its_events refuses_what_it_cannot_count aliases_are_limited outlives_a_disk \
+	a_software_sibling_outlives_the_module

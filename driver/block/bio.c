@@ -202,9 +202,9 @@ static void finish(struct bio *bio)
 
 static void on_complete(void *unused, struct request_queue *q, struct bio *bio)
 {
+	/* The entry knows its disk. A driver may have pointed the bio at another. */
 	iotally_probe_enter();
-	if (bio_disk(q))
-		finish(bio);
+	finish(bio);
 	iotally_probe_exit();
 }
 

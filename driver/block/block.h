@@ -60,6 +60,9 @@ struct iotally_slot {
  * @slots: by driver tag. They belong to the tag set.
  * @disk: its disk
  * @wanted: a request found no @slots
+ * @since: since when its requests are entered in @slots
+ * @orphans: requests from before that which were in flight at the last look.
+ *	This and @since are under iotally_block_lock.
  */
 struct iotally_hwq {
 	atomic_t in_flight;
@@ -67,6 +70,8 @@ struct iotally_hwq {
 	struct iotally_slot *slots;
 	struct iotally_disk *disk;
 	bool wanted;
+	u64 since;
+	unsigned int orphans;
 } ____cacheline_aligned_in_smp;
 
 /* What a request has completed so far. That is rare, and over after one more issue. */
@@ -89,8 +94,7 @@ struct iotally_partial {
  * @blind: its bios' completions cannot be seen
  * @layer: its place in the stack
  * @removed: @gendisk is gone. Set under iotally_block_lock.
- * @has_orphans: requests issued before @since may still be in flight
- * @since: when counting last began
+ * @has_orphans: its queues may have some. Changed under iotally_block_lock.
  * @gendisk: held by no reference, so that we never delay its end
  * @queue_id: its key in the look-up table
  * @devno: 0 if it is hidden
@@ -117,7 +121,6 @@ struct iotally_disk {
 	enum iotally_layer layer;
 	bool removed;
 	bool has_orphans;
-	u64 since;
 	struct gendisk *gendisk;
 	unsigned int queue_id;
 	dev_t devno;
@@ -277,6 +280,7 @@ int iotally_block_init(void);
 void iotally_block_exit(void);
 
 /* gauges.c */
+void iotally_gauges_start(struct iotally_hwq *hwq, u64 now);
 void iotally_gauges_sample(struct iotally_disk *disk, unsigned int scope, u64 now, u64 *words);
 
 /* request.c */
@@ -301,6 +305,13 @@ static __always_inline bool iotally_has_slot(struct iotally_hwq *hwq, unsigned i
 static inline struct iotally_slot *iotally_slot(struct iotally_hwq *hwq, unsigned int tag)
 {
 	return iotally_has_slot(hwq, tag) ? hwq->slots + tag : NULL;
+}
+
+/* Has @rq held @slot since its issue? Not if we missed that, or there was none. */
+static __always_inline bool iotally_slot_is_held(struct iotally_slot *slot,
+						 struct iotally_hwq *hwq, struct request *rq)
+{
+	return READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq;
 }
 
 /* partial.c */

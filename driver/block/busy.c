@@ -19,14 +19,14 @@ static void collect(struct iotally_busy *busy, u64 now)
  * overlap, and one that a reader saw open can turn out to have ended earlier.
  * The total neither goes back nor outruns the clock for that.
  */
-static void advance(struct iotally_busy *busy, u64 now, bool throughout)
+static void advance(struct iotally_busy *busy, u64 now, s64 at_least)
 {
 	s64 elapsed = now - busy->read_at;
 
 	collect(busy, now);
 	busy->read_at = now;
 	if (busy->running)
-		busy->total += throughout ? elapsed : clamp_t(s64, busy->pending, 0, elapsed);
+		busy->total += min(max(busy->pending, at_least), elapsed);
 	if (!busy->running || busy->pending > 0)
 		busy->pending = 0;
 }
@@ -40,15 +40,15 @@ void iotally_busy_collect(struct iotally_busy *busy, u64 now)
 }
 
 /*
- * With @throughout, the caller knows of an I/O that was in flight since the last
- * reading. Calls of this and of the next must be in the order of their @now.
+ * The caller knows of an I/O outside the word that has been in flight for
+ * @at_least. Calls of this and of the next must be in the order of their @now.
  */
-u64 iotally_busy_read(struct iotally_busy *busy, u64 now, bool throughout)
+u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 at_least)
 {
 	u64 total;
 
 	spin_lock(&busy->lock);
-	advance(busy, now, throughout);
+	advance(busy, now, at_least);
 	total = busy->total;
 	spin_unlock(&busy->lock);
 	return total;
@@ -57,7 +57,7 @@ u64 iotally_busy_read(struct iotally_busy *busy, u64 now, bool throughout)
 void iotally_busy_run(struct iotally_busy *busy, u64 now, bool running)
 {
 	spin_lock(&busy->lock);
-	advance(busy, now, false);
+	advance(busy, now, 0);
 	busy->running = running;
 	spin_unlock(&busy->lock);
 }

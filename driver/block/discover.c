@@ -85,6 +85,8 @@ static int publish(struct iotally_disk *disk)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	disk->dev = dev;
+	if (disk->head)
+		dev->whole = &disk->head->stats.handle;
 	iotally_disk_hide_unsupported(disk);
 	if (disk->layer == IOTALLY_LAYER_DISK || disk->layer == IOTALLY_LAYER_PATH)
 		iotally_total_join(dev);

@@ -72,6 +72,9 @@ void iotally_disk_hide_unsupported(struct iotally_disk *disk)
 		hide(disk, BLOCK_WORD(read_wait_ns), BLOCK_WORD(flush_wait_ns));
 		hide(disk, BLOCK_WORD(wait_untimed), BLOCK_WORD(wait_untimed));
 		hide(disk, BLOCK_WORD(merges), BLOCK_WORD(requeues));
+		/* Without a cache it may pass bios on unannounced, which would look like a hang. */
+		if (str_has_prefix(disk->dev->name, "bcache"))
+			iotally_disk_hide_completions(disk);
 	} else {
 		hide(disk, BLOCK_WORD(bios_untracked), BLOCK_WORD(bios_untracked));
 	}
@@ -138,6 +141,8 @@ static int get_probes(struct iotally_disk *disk)
 static int start(struct iotally_disk *disk)
 {
 	int err = get_probes(disk);
+	unsigned int queue;
+	u64 now;
 
 	if (err)
 		return err;
@@ -146,9 +151,10 @@ static int start(struct iotally_disk *disk)
 			     iotally_controller_counter(disk->controller));
 	if (disk->type == IOTALLY_DISK_BIO)
 		iotally_rw_page_watch(disk);
-	disk->since = ktime_get_ns();
-	disk->has_orphans = disk->type == IOTALLY_DISK_MQ;
-	iotally_busy_run(&disk->busy, disk->since, true);
+	now = ktime_get_ns();
+	for (queue = 0; disk->type == IOTALLY_DISK_MQ && queue < disk->nr_hwqs; queue++)
+		iotally_gauges_start(&disk->hwqs[queue], now);
+	iotally_busy_run(&disk->busy, now, true);
 	/* Paths find their head by this, and then use its device. */
 	smp_store_release(&disk->state, IOTALLY_COUNTING);
 	iotally_lookup_set(disk->queue_id, disk);

@@ -1,68 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is in flight, worked out when someone asks. */
+/*
+ * What is in flight, worked out when someone asks.
+ *
+ * A disk may be hung already when counting begins. Such requests, the orphans,
+ * are in no slot, so the block layer is asked for them until none is left.
+ */
 
 #include "block/block.h"
 
-#define ALL_QUEUES UINT_MAX
-
 struct census {
-	struct iotally_disk *disk;
-	unsigned int queue;
 	unsigned int in_flight;
-	unsigned int orphans;
 	u64 oldest;
+	u64 oldest_orphan;
 };
+
+/* From @now on, the queue's requests are entered in its slots. */
+void iotally_gauges_start(struct iotally_hwq *hwq, u64 now)
+{
+	lockdep_assert_held(&iotally_block_lock);
+	hwq->since = now;
+	hwq->orphans = 0;
+	WRITE_ONCE(hwq->disk->has_orphans, true);
+}
 
 /* A request has held its tag since its issue. If the slot is older than our start, so is it. */
 static bool count_orphan(struct request *rq, void *data)
 {
-	struct census *census = data;
-	struct iotally_disk *disk = census->disk;
+	struct iotally_disk *disk = data;
 	struct iotally_slot *slot;
-	unsigned int queue;
+	struct iotally_hwq *hwq;
 
-	if (rq->q != disk->gendisk->queue || iotally_op_of(rq->cmd_flags) == IOTALLY_NOT_IO)
+	if (rq->q != disk->gendisk->queue || iotally_op_of(rq->cmd_flags) == IOTALLY_NOT_IO ||
+	    rq->mq_hctx->queue_num >= disk->nr_hwqs)
 		return true;
-	queue = rq->mq_hctx->queue_num;
-	if (queue >= disk->nr_hwqs || (census->queue != ALL_QUEUES && census->queue != queue))
-		return true;
-	slot = iotally_slot(&disk->hwqs[queue], READ_ONCE(rq->tag));
-	if (slot && READ_ONCE(slot->issued) < disk->since)
-		census->orphans++;
+	hwq = &disk->hwqs[rq->mq_hctx->queue_num];
+	slot = iotally_slot(hwq, READ_ONCE(rq->tag));
+	if (slot && READ_ONCE(slot->issued) < hwq->since && !iotally_slot_is_held(slot, hwq, rq))
+		hwq->orphans++;
 	return true;
 }
 
-/*
- * A disk may be hung already when counting begins. Its requests are in no slot,
- * so ask the block layer, until none is left. They are at least as old as that.
- */
-static void count_orphans(struct census *census)
+static void recount_orphans(struct iotally_disk *disk)
 {
-	struct iotally_disk *disk = census->disk;
-	unsigned int before = census->orphans;
 	struct blk_mq_tag_set *set;
+	unsigned int queue;
+	bool found = false;
 
-	if (!READ_ONCE(disk->has_orphans) || disk->removed)
+	lockdep_assert_held(&iotally_block_lock);
+	if (!disk->has_orphans)
 		return;
-	/* Whoever holds this may be changing the tags, or waiting for those very requests. */
-	set = disk->gendisk->queue->tag_set;
-	if (!mutex_trylock(&set->tag_list_lock))
+	/*
+	 * Whoever holds this may be changing the tags, or waiting for those very
+	 * requests. Then the last count stands.
+	 */
+	set = disk->removed ? NULL : disk->gendisk->queue->tag_set;
+	if (set && !mutex_trylock(&set->tag_list_lock))
 		return;
-	blk_mq_tagset_busy_iter(set, count_orphan, census);
-	mutex_unlock(&set->tag_list_lock);
-
-	if (census->orphans > before)
-		census->oldest = min(census->oldest, disk->since);
-	else if (census->queue == ALL_QUEUES)
-		WRITE_ONCE(disk->has_orphans, false);
+	for (queue = 0; queue < disk->nr_hwqs; queue++)
+		disk->hwqs[queue].orphans = 0;
+	if (set) {
+		blk_mq_tagset_busy_iter(set, count_orphan, disk);
+		mutex_unlock(&set->tag_list_lock);
+	}
+	for (queue = 0; queue < disk->nr_hwqs; queue++)
+		found |= disk->hwqs[queue].orphans;
+	WRITE_ONCE(disk->has_orphans, found);
 }
 
-static void count_disk(struct census *census, struct iotally_disk *disk)
+static void count_orphans(struct census *census, struct iotally_disk *disk)
 {
 	struct iotally_hwq *hwq;
 
-	if (!iotally_disk_counts(disk))
-		return;
+	recount_orphans(disk);
+	for (hwq = disk->hwqs; hwq < disk->hwqs + disk->nr_hwqs; hwq++) {
+		census->in_flight += hwq->orphans;
+		if (hwq->orphans)
+			census->oldest_orphan = min(census->oldest_orphan, hwq->since);
+	}
+}
+
+static void count_tracked(struct census *census, struct iotally_disk *disk)
+{
+	struct iotally_hwq *hwq;
+
 	for (hwq = disk->hwqs; hwq < disk->hwqs + disk->nr_hwqs; hwq++) {
 		unsigned int in_flight = atomic_read(&hwq->in_flight);
 
@@ -74,38 +94,67 @@ static void count_disk(struct census *census, struct iotally_disk *disk)
 		else
 			census->oldest = iotally_slots_oldest(hwq, census->oldest);
 	}
-	census->disk = disk;
-	count_orphans(census);
+}
+
+static void count_paths(struct census *census, struct iotally_disk *head)
+{
+	struct iotally_disk *path;
+
+	mutex_lock(&iotally_block_lock);
+	list_for_each_entry(path, &head->multipath.paths, multipath.node) {
+		if (iotally_disk_counts(path)) {
+			count_tracked(census, path);
+			count_orphans(census, path);
+		}
+	}
+	mutex_unlock(&iotally_block_lock);
+}
+
+static void count_disk(struct census *census, struct iotally_disk *disk)
+{
+	count_tracked(census, disk);
+	if (!READ_ONCE(disk->has_orphans))
+		return;
+	mutex_lock(&iotally_block_lock);
+	count_orphans(census, disk);
+	mutex_unlock(&iotally_block_lock);
 }
 
 static void sample_disk(struct iotally_disk *disk, u64 now, u64 *words)
 {
-	struct census census = { .queue = ALL_QUEUES, .oldest = now };
-	struct iotally_disk *path;
+	struct census census = { .oldest = now, .oldest_orphan = now };
 
-	if (disk->type == IOTALLY_DISK_HEAD) {
-		mutex_lock(&iotally_block_lock);
-		list_for_each_entry(path, &disk->multipath.paths, multipath.node)
-			count_disk(&census, path);
-		mutex_unlock(&iotally_block_lock);
-	} else {
+	if (disk->type == IOTALLY_DISK_HEAD)
+		count_paths(&census, disk);
+	else if (iotally_disk_counts(disk))
 		count_disk(&census, disk);
+	words[BLOCK_WORD(in_flight)] = census.in_flight;
+	words[BLOCK_WORD(oldest_in_flight_ns)] = now - min(census.oldest, census.oldest_orphan);
+	words[BLOCK_WORD(busy_ns)] = iotally_busy_read(&disk->busy, now, now - census.oldest_orphan);
+}
+
+static u64 queue_in_flight(struct iotally_disk *disk, unsigned int queue)
+{
+	struct iotally_hwq *hwq = &disk->hwqs[queue];
+	unsigned int orphans = 0;
+
+	if (READ_ONCE(disk->has_orphans)) {
+		mutex_lock(&iotally_block_lock);
+		/* Readers go through the queues in order. */
+		if (!queue)
+			recount_orphans(disk);
+		orphans = hwq->orphans;
+		mutex_unlock(&iotally_block_lock);
 	}
-	words[BLOCK_WORD(in_flight)] = census.in_flight + census.orphans;
-	words[BLOCK_WORD(oldest_in_flight_ns)] = now - census.oldest;
-	words[BLOCK_WORD(busy_ns)] = iotally_busy_read(&disk->busy, now, census.orphans);
+	return atomic_read(&hwq->in_flight) + orphans;
 }
 
 /* Under the lock of the published device, which holds off the disk's removal. */
 void iotally_gauges_sample(struct iotally_disk *disk, unsigned int scope, u64 now, u64 *words)
 {
-	struct census census = { .disk = disk, .queue = scope - IOTALLY_QUEUE_SCOPE(0) };
-
-	if (scope == IOTALLY_DEVICE_SCOPE) {
+	if (scope == IOTALLY_DEVICE_SCOPE)
 		sample_disk(disk, now, words);
-	} else if (iotally_disk_counts(disk)) {
-		count_orphans(&census);
+	else if (iotally_disk_counts(disk))
 		words[BLOCK_QUEUE_WORD(in_flight)] =
-			atomic_read(&disk->hwqs[census.queue].in_flight) + census.orphans;
-	}
+			queue_in_flight(disk, scope - IOTALLY_QUEUE_SCOPE(0));
 }

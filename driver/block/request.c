@@ -23,13 +23,6 @@ static __always_inline struct iotally_hwq *hwq_of(struct iotally_disk *disk, uns
 	return likely(queue < disk->nr_hwqs) ? &disk->hwqs[queue] : NULL;
 }
 
-/* Has @rq held @slot since its issue? Not if we missed that, or there was none. */
-static __always_inline bool is_held_by(struct iotally_slot *slot, struct iotally_hwq *hwq,
-				       struct request *rq)
-{
-	return READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq;
-}
-
 static __always_inline bool is_read_or_write(struct request *rq)
 {
 	BUILD_BUG_ON((__force int)REQ_OP_READ != IOTALLY_READ);
@@ -185,7 +178,7 @@ static void finish_timing(struct iotally_disk *disk, struct request *rq, struct 
 	struct iotally_slot *slot = hwq ? iotally_slot(hwq, rq->tag) : NULL;
 	u64 created = iotally_rq_created(rq);
 
-	if (!slot || !is_held_by(slot, hwq, rq))
+	if (!slot || !iotally_slot_is_held(slot, hwq, rq))
 		return;
 	io->service = iotally_interval(slot->issued, now);
 	if (created)
@@ -313,7 +306,7 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 	if (unlikely(!iotally_has_slot(hwq, tag)))
 		return false;
 	slot = hwq->slots + tag;
-	if (unlikely(!is_held_by(slot, hwq, rq)))
+	if (unlikely(!iotally_slot_is_held(slot, hwq, rq)))
 		return false;
 
 	WRITE_ONCE(slot->rq, NULL);

@@ -42,8 +42,7 @@ void iotally_slot_evict(struct iotally_slot *slot, u64 now)
 
 static bool withdraw_from(struct iotally_slot *slot, struct iotally_hwq *hwq, struct request *rq)
 {
-	return slot && READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq &&
-	       cmpxchg(&slot->rq, rq, NULL) == rq;
+	return slot && iotally_slot_is_held(slot, hwq, rq) && cmpxchg(&slot->rq, rq, NULL) == rq;
 }
 
 /* @rq is no longer in flight, and has not completed. */
@@ -109,6 +108,7 @@ bool iotally_slots_supply(struct iotally_disk *disk)
 		if (!*slots)
 			return false;
 		hwq->slots = *slots;
+		iotally_gauges_start(hwq, ktime_get_ns());
 		/* Pairs with iotally_has_slot(). */
 		smp_store_release(&hwq->depth, tags->depth);
 	}
