@@ -7,11 +7,11 @@
 #include "encoder.h"
 #include "identity.h"
 
-#define EXPORTER_OPTIONS							\
-	{ 'i', "include", "PATTERN", "Export only the devices that match; may be repeated" }, \
-	{ 'x', "exclude", "PATTERN", "Leave out the devices that match; may be repeated" }, \
-	{ 'q', "queues", NULL, "Export the series of each queue too" },		\
-	{ 'a', "all", NULL, "Export idle devices and empty histograms too" }
+/* Rows for a command's table of options. */
+#define INCLUDE_OPTION	{ 'i', "include", "PATTERN", "Export only these devices; may be repeated" }
+#define EXCLUDE_OPTION	{ 'x', "exclude", "PATTERN", "Leave these devices out; may be repeated" }
+#define QUEUES_OPTION	{ 'q', "queues", NULL, "Export the series of each queue too" }
+#define ALL_OPTION	{ 'a', "all", NULL, "Export idle devices and empty histograms too" }
 
 struct patterns {
 	const char **items;
@@ -25,7 +25,7 @@ struct exporter {
 	struct identity_cache identities;
 };
 
-/* Apply the option, whose argument must last. False if it is none of EXPORTER_OPTIONS. */
+/* Apply the option, whose argument must last. False if it is none of those above. */
 bool exporter_option(struct exporter *exporter, int key, const char *argument);
 
 /*

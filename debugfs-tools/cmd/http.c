@@ -32,10 +32,12 @@ struct client {
 	bool answered;
 };
 
+TAILQ_HEAD(client_list, client);
+
 struct loop {
 	const struct http_server *server;
 	struct MHD_Daemon *daemon;
-	TAILQ_HEAD(, client) clients;
+	struct client_list clients;
 	bool stopping;
 	/* Whether a connection has closed since the library last looked for new ones. */
 	bool made_room;

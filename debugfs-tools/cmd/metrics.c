@@ -16,7 +16,10 @@ enum { OPTION_FORMAT = LONG_ONLY };
 static const struct command_option options[] = {
 	{ 'o', "output", "FILE", "Replace FILE atomically, instead of printing" },
 	{ OPTION_FORMAT, "format", "FORMAT", "text (the default), openmetrics or protobuf" },
-	EXPORTER_OPTIONS,
+	INCLUDE_OPTION,
+	EXCLUDE_OPTION,
+	QUEUES_OPTION,
+	ALL_OPTION,
 	{ 'f', "file", "FILE", "Read a saved snapshot; - is standard input" },
 	{}
 };

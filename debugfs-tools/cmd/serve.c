@@ -19,7 +19,10 @@ enum { OPTION_CONNECTIONS = LONG_ONLY, OPTION_TIMEOUT };
 
 static const struct command_option options[] = {
 	{ 'l', "listen", "ADDRESS", "HOST:PORT, or :PORT for all (" DEFAULT_ADDRESS ")" },
-	EXPORTER_OPTIONS,
+	INCLUDE_OPTION,
+	EXCLUDE_OPTION,
+	QUEUES_OPTION,
+	ALL_OPTION,
 	{ OPTION_CONNECTIONS, "connections", "N", "Serve this many clients at once (32)" },
 	{ OPTION_TIMEOUT, "timeout", "TIME", "Cut a connection off after this long (30s)" },
 	{}
