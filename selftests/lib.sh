@@ -14,6 +14,7 @@ fi
 . "$KSELFTEST/kselftest/ktap_helpers.sh"
 
 DEBUGFS=/sys/kernel/debug/iotally
+TMP=/run/case
 
 fail() {
 	echo "${BASH_SOURCE[-1]##*/}: $*" >&2
@@ -214,7 +215,6 @@ run_cases() {
 		(
 			set -eE -o pipefail
 			DEFERRED=()
-			TMP=/run/case
 			mkdir -p $TMP
 			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 			trap end_case EXIT
