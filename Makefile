@@ -2,6 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= 6.12
+PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
 # Installs the missing Debian packages of the groups that follow.
@@ -22,6 +23,12 @@ sample:
 
 tools:
 	$(MAKE) -C debugfs-tools
+
+include scripts/install.mk
+
+deb:
+	@scripts/deps build libs deb
+	@scripts/deb
 
 demo:
 	@$(DEPS)
@@ -49,6 +56,10 @@ check-matrix:
 	@$(TEST_DEPS) matrix
 	@selftests/check -k "$(or $(KERNELS),6.1 6.12 backports 6.12-rt 6.12-arm64)" $(TEST)
 
+check-install:
+	@$(DEPS) deb deb-test
+	@selftests/install/run
+
 bench:
 	@$(TEST_DEPS) bench
 	@selftests/bench/run $(if $(WALL),-w) -k $(KERNEL) $(BENCH)
@@ -64,3 +75,4 @@ clean:
 		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
 
 .PHONY: all module sample tools demo vm check check-debug check-stress check-matrix bench lint clean
+.PHONY: deb check-install

@@ -12,6 +12,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -115,6 +116,8 @@ fuzz: $(FUZZER)
 
 man_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
 COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/iotally
+ALERTS := $(DESTDIR)$(DATADIR)/iotally/alerts.yml
+UNIT := $(DESTDIR)$(UNITDIR)/iotally-exporter.service
 
 install: all
 	install -D -m 755 $(O)/iotally $(DESTDIR)$(BINDIR)/iotally
@@ -127,12 +130,15 @@ install: all
 		-e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(strip $(LIB_LIBS))|' lib/iotally.pc.in | \
 		install -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/iotally.pc
 	install -D -m 644 completion.bash $(COMPLETION)
+	install -D -m 644 alerts.yml $(ALERTS)
+	sed 's|=/usr/bin/|=$(BINDIR)/|' $(notdir $(UNIT)) | install -D -m 644 /dev/stdin $(UNIT)
 	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) $(call man_path,$(page)) &&) true
 
 uninstall:
 	$(RM) $(DESTDIR)$(BINDIR)/iotally $(DESTDIR)$(INCLUDEDIR)/iotally.h $(COMPLETION) \
 		$(addprefix $(DESTDIR)$(LIBDIR)/,$(notdir $(STATIC) $(SHARED)) $(SONAME) \
 			libiotally.so pkgconfig/iotally.pc) \
+		$(ALERTS) $(UNIT) \
 		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 
 clean:
