@@ -44,3 +44,10 @@ debian_mirror() {
 	[[ $mirror ]] || die "apt knows no Debian mirror: run 'apt-get update'"
 	echo "${mirror%/}"
 }
+
+# This machine's sources of Debian's main component, as lines for mmdebstrap.
+debian_sources() {
+	# shellcheck disable=SC2016 # apt expands the fields
+	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' \
+		'Origin: Debian' 'Identifier: Packages' 'Component: main' | sort -u
+}
