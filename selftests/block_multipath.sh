@@ -4,8 +4,6 @@
 # shellcheck source=selftests/disks.sh
 . "$(dirname "$0")/disks.sh"
 
-CONTROLLERS=(0000:00:10.0 0000:00:11.0)
-
 dm_multipath() {
 	load
 	scsi_disk add_host=2 vpd_use_hostno=0
@@ -41,38 +39,6 @@ dm_multipath() {
 
 has_failed_path() {
 	[[ $(dmsetup status paths) == *" F "* ]]
-}
-
-detach_controllers() {
-	local pci
-
-	for pci in "${CONTROLLERS[@]}"; do
-		[[ ! -e /sys/bus/pci/drivers/nvme/$pci ]] || put /sys/bus/pci/drivers/nvme/unbind "$pci"
-	done
-}
-
-has_path() {
-	local found=(/sys/bus/pci/devices/"$1"/nvme/*/nvme*c*n1)
-
-	[[ -e ${found[0]} ]] && PATHS+=("${found[0]##*/}")
-}
-
-# Set HEAD and PATHS.
-shared_namespace() {
-	local pci
-
-	PATHS=()
-	defer detach_controllers
-	for pci in "${CONTROLLERS[@]}"; do
-		put "/sys/bus/pci/devices/$pci/driver_override" nvme
-		put /sys/bus/pci/drivers_probe "$pci"
-		wait_for has_path "$pci"
-	done
-	HEAD=${PATHS[0]%c*}n1
-	wait_for reads "$HEAD" 1 2>/dev/null
-	put "/sys/block/$HEAD/device/iopolicy" round-robin
-	# The partition scan runs in a worker.
-	blockdev --rereadpt "/dev/$HEAD"
 }
 
 assert_head_is_the_sum() {

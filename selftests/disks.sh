@@ -125,6 +125,41 @@ gated_disk() {
 hold() { dmsetup suspend --nolockfs gate; }
 release() { dmsetup resume gate; }
 
+# The two NVMe controllers that share a namespace.
+CONTROLLERS=(0000:00:10.0 0000:00:11.0)
+
+detach_controllers() {
+	local pci
+
+	for pci in "${CONTROLLERS[@]}"; do
+		[[ ! -e /sys/bus/pci/drivers/nvme/$pci ]] || put /sys/bus/pci/drivers/nvme/unbind "$pci"
+	done
+}
+
+has_path() {
+	local found=(/sys/bus/pci/devices/"$1"/nvme/*/nvme*c*n1)
+
+	[[ -e ${found[0]} ]] && PATHS+=("${found[0]##*/}")
+}
+
+# Set HEAD and PATHS.
+shared_namespace() {
+	local pci
+
+	PATHS=()
+	defer detach_controllers
+	for pci in "${CONTROLLERS[@]}"; do
+		put "/sys/bus/pci/devices/$pci/driver_override" nvme
+		put /sys/bus/pci/drivers_probe "$pci"
+		wait_for has_path "$pci"
+	done
+	HEAD=${PATHS[0]%c*}n1
+	wait_for reads "$HEAD" 1 2>/dev/null
+	put "/sys/block/$HEAD/device/iopolicy" round-robin
+	# The partition scan runs in a worker.
+	blockdev --rereadpt "/dev/$HEAD"
+}
+
 # Load iotally_test, until the case ends.
 load_test_driver() {
 	insmod "$MODULES/selftests/modules/iotally_test.ko"

@@ -15,7 +15,7 @@ count() {
 		events+=(-e "iotally_task/$event/")
 	done
 	perf_stat "${events[@]}" "${@:2}"
-	COUNTS=$(perf_column)
+	COUNTS=$(perf_column 1)
 }
 
 # Return once someone else has written to the disk "shared" a hundred times.
@@ -90,6 +90,15 @@ raid() {
 	assert_eq "counts" "$COUNTS" "$((1 << 20)) $((512 << 10)) $((1 << 20)) $(($2 << 10)) $(($2 << 10))"
 }
 
+# The head hands each bio on to the paths in turn.
+nvme_multipath() {
+	load
+	shared_namespace
+	count "read_bios read_bios@$HEAD read_bios@${PATHS[0]} read_bios@${PATHS[1]}" -- \
+		bash -c "reads $HEAD 20"
+	assert_eq "counts" "$COUNTS" "20 20 10 10"
+}
+
 writeback_is_not_the_writers() {
 	local write="dd if=/dev/zero bs=64k count=4 status=none"
 
@@ -121,4 +130,4 @@ control_and_removal() {
 }
 
 run_cases children_but_no_neighbour running_process device_mapper "raid 0 512" "raid 1 1024" \
-	writeback_is_not_the_writers control_and_removal
+	nvme_multipath writeback_is_not_the_writers control_and_removal
