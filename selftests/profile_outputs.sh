@@ -9,7 +9,7 @@ TARGET=$(command -v profile_target)
 begin() {
 	cd "$TMP" || exit
 	load
-	null_disk disk irqmode=0 no_sched=1
+	null_disk disk irqmode=0 no_sched=1 size=1048576
 }
 
 # Sets SAID to its messages.

@@ -144,8 +144,10 @@ static void on_comm(const struct comm_record *record)
 
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 		forget_code(process);
-	if (record->tid == record->pid)
-		strncpy(process->command, record->command, COMMAND_SIZE - 1);
+	if (record->tid != record->pid)
+		return;
+	memset(process->command, 0, COMMAND_SIZE);
+	memcpy(process->command, record->command, strnlen(record->command, COMMAND_SIZE - 1));
 }
 
 static void on_fork(const struct task_record *record)

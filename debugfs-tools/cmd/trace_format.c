@@ -78,7 +78,7 @@ static void text_heading(FILE *out)
 
 static char *text_time(char *end, uint64_t realtime_ns)
 {
-	static char text[] = "00:00:00.000000";
+	static char text[sizeof("23:59:59.999999")];
 	static time_t last = -1;
 	time_t seconds = realtime_ns / NSEC_PER_SEC;
 	struct tm local;

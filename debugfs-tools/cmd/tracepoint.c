@@ -25,7 +25,7 @@ static const char *find_tracefs(void)
 		if (is_mounted)
 			return mount_points[i];
 	}
-	die("tracefs is not mounted: run 'mount -t tracefs tracefs %s' as root", mount_points[0]);
+	die("tracefs is not mounted: run 'mount -t tracefs nodev %s' as root", mount_points[0]);
 }
 
 static char *read_format(const char *name)

@@ -113,15 +113,17 @@ static bool is_first_piece(const struct process *process, const struct mapping *
 	return true;
 }
 
+/* Not the standard search, which may wait for a server while samples pile up. */
+static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo };
+
+static const Dwfl_Thread_Callbacks thread_callbacks = {
+	.next_thread = next_thread,
+	.memory_read = read_memory,
+	.set_initial_registers = set_registers,
+};
+
 static void make_unwinder(struct process *process)
 {
-	/* Not the standard search, which may wait for a server while samples pile up. */
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo };
-	static const Dwfl_Thread_Callbacks thread_callbacks = {
-		.next_thread = next_thread,
-		.memory_read = read_memory,
-		.set_initial_registers = set_registers,
-	};
 	Elf *architecture = NULL;
 
 	process->unwinder = allocated(dwfl_begin(&callbacks));

@@ -37,7 +37,7 @@ static inline void expect_at(int line, const char *what, long long got, long lon
 /* Each is one bio. */
 static inline void transfer(int reads, int writes)
 {
-	static char buffer[BLOCK] __attribute__((__aligned__(BLOCK)));
+	static _Alignas(BLOCK) char buffer[BLOCK];
 
 	while (reads--)
 		expect(pread(disk, buffer, BLOCK, 0), BLOCK);
