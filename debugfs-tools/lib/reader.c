@@ -115,7 +115,7 @@ static int check_encoding(const struct iotally_reader *reader, const struct line
 				   reader->name);
 	if (has_prefix(line, "\x1f\x8b") || has_prefix(line, "\3757zXZ") ||
 	    has_prefix(line, "\x28\xb5\x2f\xfd"))
-		return iot_damaged("%s is compressed: unpack it, or pipe it in as '-'", reader->name);
+		return iot_damaged("%s is compressed: unpack it first, or in a pipe", reader->name);
 	if (!line->terminated && !memchr(line->text, '\0', line->size) &&
 	    memchr(line->text, '\r', line->size - 1))
 		return iot_damaged("%s has lines that end in CR alone: convert it with tr '\\r' '\\n'",
