@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The sample driver, on the second virtio disk: two queues with rings of 32.
+# The sample driver, on the second virtio disk: two queues with rings of 16, which
+# a plugged batch of 32 requests always fills.
 # shellcheck source=selftests/disks.sh
 . "$(dirname "$0")/disks.sh"
 

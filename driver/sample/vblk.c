@@ -30,7 +30,7 @@
 
 IOTALLY_SOURCE(vblk, VBLK_ROWS);
 
-/* A request takes a descriptor for each segment, and two more. */
+/* Without indirect descriptors, a request takes one for each segment and two more. */
 #define VBLK_SEGMENTS	8
 #define VBLK_DEPTH	64
 
