@@ -126,35 +126,32 @@ dump_reset_loses_nothing() {
 
 # No udev runs in the guest, so the link under /dev/disk is made here.
 a_stack_is_listed_and_its_names_are_operands() {
-	local serial
-
 	load
-	scsi_disk num_parts=2
-	md_disk 0 sda1 vda
+	addpart /dev/nvme0n1 1 2048 65536
+	defer delpart /dev/nvme0n1 1
+	md_disk 0 nvme0n1p1 vda
 	dm_disk vg-root "0 2048 linear /dev/md0 0"
-	serial=$(tail -c +5 /sys/block/sda/device/vpd_pg80)
-	assert_eq "the tree" "$(iotally list | sed -E '1d; s/ +[0-9]+ +[0-9]+:[0-9]+//; s/(.) +/\1 /g
+	assert_eq "the tree" "$(iotally list 'nvme0*' 'vd?' | sed -E '1d; s/ +[0-9]+ +[0-9]+:[0-9]+//; s/(.) +/\1 /g
 		s/ [0-9]+ enabled//')" "$(cat <<-EOT
 		nvme0n1 disk QEMU NVMe Ctrl nvme-serial
+		└─md0 md
+		  └─$DM dm vg-root
 		vda disk virtio-serial
 		└─md0 md
 		  └─$DM dm vg-root
 		vdb disk sample
-		sda disk scsi_debug $serial
-		└─md0 md
-		  └─$DM dm vg-root
 		EOT
 	)"
 
 	mkdir -p /dev/disk/by-label
 	defer rm -r /dev/disk
-	ln -s ../../sda2 '/dev/disk/by-label/my\x20data'
+	ln -s ../../nvme0n1p1 '/dev/disk/by-label/my\x20data'
 	assert_eq "a link to a partition" \
-		"$(devices_in "$(iotally dump '/dev/disk/by-label/my\x20data' 2>"$TMP/note")")" sda
-	assert_match "the note" "$(<"$TMP/note")" "is a partition: using its whole disk, sda$"
+		"$(devices_in "$(iotally dump '/dev/disk/by-label/my\x20data' 2>"$TMP/note")")" nvme0n1
+	assert_match "the note" "$(<"$TMP/note")" "is a partition: using its whole disk, nvme0n1$"
 	assert_eq "a partition and a dm name" \
-		"$(devices_in "$(iotally dump sda1 vg-root 2>"$TMP/note")")" "sda $DM"
-	assert_match "the note" "$(<"$TMP/note")" "^iotally: sda1 is a partition"
+		"$(devices_in "$(iotally dump nvme0n1p1 vg-root 2>"$TMP/note")")" "nvme0n1 $DM"
+	assert_match "the note" "$(<"$TMP/note")" "^iotally: nvme0n1p1 is a partition"
 	assert_eq "a dm node and a glob" \
 		"$(devices_in "$(iotally dump /dev/mapper/vg-root '/dev/vd?')")" "vda vdb $DM"
 }
