@@ -75,15 +75,18 @@ probes_only_while_open() {
 }
 
 # On 6.1, a task's perf context outlives its events, and points to the PMU of the first.
+# The fault shows only if the task sleeps from before the event until after the unload.
 target_outlives_module() {
 	load
-	background sleep infinity
+	mkfifo "$TMP/fifo"
+	background put "$TMP/fifo" awake
+	wait_for grep -q '^State:.S' "/proc/$PID/status"
 	hold "$PID"
 	assert_fails "in use" rmmod iotally
 	release
 	wait_for unload
-	kill "$PID"
-	wait "$PID" || assert_eq "the sleeper's status" $? 143
+	assert_eq "the sleeper" "$(<"$TMP/fifo")" awake
+	wait "$PID"
 }
 
 run_cases attributes_and_ioctls permissions library library_reports_failures example \

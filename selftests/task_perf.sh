@@ -90,6 +90,23 @@ raid() {
 	assert_eq "counts" "$COUNTS" "$((1 << 20)) $((512 << 10)) $((1 << 20)) $(($2 << 10)) $(($2 << 10))"
 }
 
+# With a bitmap, md parks its copies in the writer's plug. The writer updates the bitmap, too.
+mirror_with_bitmap() {
+	local total array
+
+	load
+	null_disk left size=16 memory_backed=1
+	null_disk right size=16 memory_backed=1
+	modprobe raid1
+	mdadm --create /dev/md0 --quiet --run --level=1 --raid-devices=2 --assume-clean \
+		--metadata=1.2 --bitmap=internal /dev/left /dev/right
+	defer mdadm --quiet --stop /dev/md0
+	count "write_bytes write_bytes@md0" -- dd if=/dev/zero of=/dev/md0 bs=256k count=1 conv=fsync status=none
+	read -r total array <<<"$COUNTS"
+	assert_eq "on the array" "$array" $((256 << 10))
+	assert_between "in all" "$total" $((256 << 10)) $((288 << 10))
+}
+
 # The head hands each bio on to the paths in turn.
 nvme_multipath() {
 	load
@@ -130,4 +147,4 @@ control_and_removal() {
 }
 
 run_cases children_but_no_neighbour running_process device_mapper "raid 0 512" "raid 1 1024" \
-	nvme_multipath writeback_is_not_the_writers control_and_removal
+	mirror_with_bitmap nvme_multipath writeback_is_not_the_writers control_and_removal
