@@ -61,6 +61,10 @@ test_completion_offers_what_fits() {
 	same "$(offers report -d md)" md0
 	same "$(offers record -o a)" a.rec
 	same "$(offers run -- iotall)" iotally
+	same "$(offers trace --op read,f)" read,flush
+	same "$(offers trace --errors sd)" "sda sdb"
+	same "$(offers profile --by c)" count
+	same "$(offers profile --gmon a)" a.rec
 	# shellcheck disable=SC2016
 	same "$(offers reset vg)" 'vg-\$\(touch\ ran\)'
 	[[ ! -e ran ]]
