@@ -58,6 +58,17 @@ assert_metric() {
 	assert_eq "$1" "${M[$1]:-absent}" "$2"
 }
 
+# Scrape until the info series with these LABELS is there: a scrape does not wait
+# long for a disk's serial number.
+await_info() {
+	wait_for has_series "iotally_device_info{$1,source=block}"
+}
+
+has_series() {
+	scrape
+	[[ ${M[$1]:-} ]]
+}
+
 # assert_reads DEVICE COUNT
 assert_reads() {
 	assert_metric "iotally_ios_total{device=$1,operation=read}" "$2"

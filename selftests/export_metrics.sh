@@ -36,10 +36,10 @@ values_are_those_of_the_io() {
 info_names_each_disk() {
 	load
 	dm_disk vg-root "0 1024 linear /dev/vda 0"
-	read_metrics iotally metrics
-	assert_metric "iotally_device_info{device=nvme0n1,layer=disk,model=QEMU NVMe Ctrl,serial=nvme-serial,source=block}" 1
-	assert_metric "iotally_device_info{device=vda,layer=disk,serial=virtio-serial,source=block}" 1
-	assert_metric "iotally_device_info{device=$DM,dm_name=vg-root,layer=dm,source=block}" 1
+	start_server $EXPORTER iotally serve
+	await_info "device=nvme0n1,layer=disk,model=QEMU NVMe Ctrl,serial=nvme-serial"
+	await_info "device=vda,layer=disk,serial=virtio-serial"
+	await_info "device=$DM,dm_name=vg-root,layer=dm"
 }
 
 # Each field that the snapshot declares, and does not call absent, is one series.

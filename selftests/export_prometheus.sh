@@ -103,17 +103,19 @@ a_default_prometheus_gets_classic_histograms() {
 	start_prometheus
 	wait_for query_gives "iotally_service_seconds_count$READS" $COUNT
 	assert_quantiles "iotally_service_seconds_bucket$READS" 2
-	assert_eq "bytes by serial number" \
-		"$(query 'sum(iotally_bytes_total * on(device) group_left iotally_device_info{serial="nvme-serial"})')" \
+	wait_for query_gives \
+		'sum(iotally_bytes_total and on(device) iotally_device_info{serial="nvme-serial"})' \
 		$((COUNT * 4096))
 }
 
+# node_exporter is told to leave out partitions, and only those.
 node_exporter_reads_the_textfile() {
 	local before series
 
 	load
 	dm_disk volume "0 1024 linear /dev/vda 0"
 	start_node_exporter --collector.diskstats \
+		--collector.diskstats.device-exclude='^(.*[0-9]p|[sv]d[a-z]+)[0-9]+$' \
 		--collector.textfile --collector.textfile.directory="$TMP"
 	read_metrics fetch $NODE_EXPORTER/metrics
 	before=${M["node_disk_reads_completed_total{device=nvme0n1}"]}
