@@ -93,5 +93,6 @@ an_empty_write_is_in_no_histogram() {
 	assert_eq "timed flushes" "$(histogram_count nvme0n1 flush_service_ns)" 1
 }
 
-run_cases "equals_diskstats "{nvme0n1,vda,sda}" "{none,mq-deadline} counts_with_iostats_off \
-	ignores_passthrough an_empty_write_is_in_no_histogram
+with_scsi "equals_diskstats sda "{none,mq-deadline} ignores_passthrough
+run_cases "equals_diskstats "{nvme0n1,vda}" "{none,mq-deadline} counts_with_iostats_off \
+	an_empty_write_is_in_no_histogram "${CASES[@]}"

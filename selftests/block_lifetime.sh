@@ -68,5 +68,6 @@ observing_changes_nothing() {
 	assert_eq "the disk" "$(grep -r . /sys/block/nvme0n1/{queue,stat} 2>/dev/null)" "$before"
 }
 
-run_cases removal_with_open_files removal_under_io reload_under_io unload_with_procfs_open \
-	bad_parameters_are_refused observing_changes_nothing
+with_scsi removal_under_io
+run_cases removal_with_open_files reload_under_io unload_with_procfs_open \
+	bad_parameters_are_refused observing_changes_nothing "${CASES[@]}"

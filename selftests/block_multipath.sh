@@ -115,5 +115,6 @@ nvme_path_loss() {
 	assert_settled "$HEAD"
 }
 
-run_cases dm_multipath "nvme_head_is_the_sum "{module,disks}_first \
-	a_head_counts_only_with_all_its_paths nvme_failover nvme_path_loss
+with_scsi dm_multipath
+run_cases "nvme_head_is_the_sum "{module,disks}_first a_head_counts_only_with_all_its_paths \
+	nvme_failover nvme_path_loss "${CASES[@]}"

@@ -157,5 +157,5 @@ requeues() {
 	assert_settled sda
 }
 
-run_cases each_queue_has_its_own contexts remote_completions interrupts_equal_procs \
-	errors_by_status a_partial_completion_counts_once "requeues "{none,mq-deadline}
+with_scsi errors_by_status a_partial_completion_counts_once "requeues "{none,mq-deadline}
+run_cases each_queue_has_its_own contexts remote_completions interrupts_equal_procs "${CASES[@]}"

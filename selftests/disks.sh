@@ -186,6 +186,10 @@ is_realtime() {
 	[[ $(uname -v) == *PREEMPT_RT* ]]
 }
 
+# Of reads and of writes each. An I/O takes the debug kernel's guest many milliseconds.
+IOPS=100
+[[ $KERNEL != debug ]] || IOPS=5
+
 # stress DEVICE COMMAND...: run it under fio, readers, resets and perf events.
 # Afterwards DEVICE's counts equal those of diskstats, and its gauges are zero.
 stress() {
@@ -194,7 +198,7 @@ stress() {
 	mark "$device"
 	background pester >"$TMP/rounds"
 	pester=$PID
-	start_fio "$device" --rate_iops=100 --fsync=16 --continue_on_error=all
+	start_fio "$device" --rate_iops=$IOPS --fsync=16 --continue_on_error=all
 	"${@:2}"
 	stop_fio
 	kill $pester
@@ -260,4 +264,11 @@ memory_per_disk() {
 	IDLE=$(((loaded - before - MODULE_MEMORY) / $#))
 	ACTIVE=$((($(kernel_memory) - loaded) / $#))
 	unload
+}
+
+# with_scsi CASE...: add them to the array CASES, except on arm64, where
+# Debian's kernel has no scsi_debug.
+CASES=()
+with_scsi() {
+	[[ $GUEST_ARCH == arm64 ]] || CASES+=("$@")
 }

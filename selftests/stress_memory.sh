@@ -44,7 +44,7 @@ while_loading() {
 	dm_disk top "0 65536 linear /dev/vdb 0"
 	defer unload
 	background pester >/dev/null
-	start_fio vda --rate_iops=100
+	start_fio vda --rate_iops=$IOPS
 	in_turn 30 load_failing
 	stop_fio
 	load
@@ -84,7 +84,7 @@ while_running() {
 	load_test_driver
 	probe null_blk nr_devices=0
 	mark vda
-	start_fio vda --rate_iops=100
+	start_fio vda --rate_iops=$IOPS
 	in_turn 15 live_failing
 	stop_fio
 	assert_diskstats vda
@@ -108,7 +108,7 @@ on_its_behalf() {
 	load
 	load_test_driver
 	put /sys/kernel/debug/failslab/ignore-gfp-wait 0
-	start_fio vda --rate_iops=100
+	start_fio vda --rate_iops=$IOPS
 	in_turn 20 fail_task
 	put /proc/iotally/control enable
 	stop_fio

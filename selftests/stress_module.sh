@@ -18,7 +18,7 @@ and_mark() {
 	"${@:2}"
 	stop_fio
 	mark "$1"
-	start_fio "$1" --rate_iops=100
+	start_fio "$1" --rate_iops=$IOPS
 }
 
 toggle() {
@@ -32,7 +32,7 @@ under_io() {
 
 	load
 	dm_disk top "0 65536 linear /dev/nvme0n1 0"
-	WATCH=nvme0n1 start_fio "$DM" --rate_iops=100
+	WATCH=nvme0n1 start_fio "$DM" --rate_iops=$IOPS
 	through_dm=$FIO
 	stress vda and_mark vda repeat "$@"
 	stop $through_dm

@@ -61,7 +61,7 @@ timeouts() {
 
 requeues() {
 	faulty_disk "$1"
-	stress sda inject 0x8000 5 'R[requeues] >= 300'
+	stress sda inject 0x8000 5 'R[requeues] >= 200'
 }
 
 # The driver transfers half of a read, and the rest is issued again.

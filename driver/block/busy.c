@@ -19,14 +19,14 @@ static void collect(struct iotally_busy *busy, u64 now)
  * overlap, and one that a reader saw open can turn out to have ended earlier.
  * The total neither goes back nor outruns the clock for that.
  */
-static void advance(struct iotally_busy *busy, u64 now, s64 at_least)
+static void advance(struct iotally_busy *busy, u64 now, s64 known)
 {
 	s64 elapsed = now - busy->read_at;
 
 	collect(busy, now);
 	busy->read_at = now;
 	if (busy->running)
-		busy->total += min(max(busy->pending, at_least), elapsed);
+		busy->total += min(max(busy->pending, known), elapsed);
 	if (!busy->running || busy->pending > 0)
 		busy->pending = 0;
 }
@@ -41,14 +41,14 @@ void iotally_busy_collect(struct iotally_busy *busy, u64 now)
 
 /*
  * The caller knows of an I/O outside the word that has been in flight for
- * @at_least. Calls of this and of the next must be in the order of their @now.
+ * @known. Calls of this and of the next must be in the order of their @now.
  */
-u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 at_least)
+u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 known)
 {
 	u64 total;
 
 	spin_lock(&busy->lock);
-	advance(busy, now, at_least);
+	advance(busy, now, known);
 	total = busy->total;
 	spin_unlock(&busy->lock);
 	return total;

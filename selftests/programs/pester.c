@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MAX_IDS		8192
@@ -124,6 +125,8 @@ int main(void)
 
 	signal(SIGTERM, stop);
 	do {
+		clock_t began = clock();
+
 		open_event(0);
 		read_snapshot();
 		read_events();
@@ -132,8 +135,8 @@ int main(void)
 		read_events();
 		while (nr_events)
 			close(events[--nr_events].fd);
-		/* Events hold the module: leave time to unload it. */
-		usleep(80000);
+		/* Events hold the module: leave time to unload it, and most of a slow guest's CPU. */
+		usleep(80000 + 8 * (clock() - began));
 		rounds++;
 	} while (!stopped);
 	printf("%lu\n", rounds);
