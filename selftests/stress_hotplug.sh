@@ -58,12 +58,15 @@ nvme_reset() {
 }
 
 # Cutting the slot's power behind the kernel's back makes QEMU pull the device.
+# The slot raises no event for that, so tell the kernel afterwards.
 pull_nvme() {
-	local witness=$FIO
+	local witness=$FIO pci
 
+	pci=$(</sys/class/nvme/nvme0/address)
 	start_fio nvme0n1 2>/dev/null
 	setpci -s 00:08.0 CAP_EXP+18.w=0700:0700
-	wait_for test ! -e /sys/block/nvme0n1
+	assert_eq "the vendor's id" "$(setpci -s "$pci" VENDOR_ID)" ffff
+	put "/sys/bus/pci/devices/$pci/remove" 1
 	stop_fio
 	FIO=$witness
 	[[ ! -e $DEBUGFS/devices/nvme0n1 ]] || fail "nvme0n1 is still there"
