@@ -5,19 +5,19 @@
 . "$(dirname "$0")/disks.sh"
 
 removal_with_open_files() {
-	local dir=$DEBUGFS/devices/nullb0 stats control snapshot line
+	local dir=$DEBUGFS/devices/nullb0 stats control snapshot
 
 	load
 	null_disk nullb0
 	exec {stats}<"$dir/stats" {control}>"$dir/control" {snapshot}</proc/iotally/snapshot
-	read -rn1 -u $snapshot line
+	defer close $stats $control $snapshot
+	read -rn1 -u $snapshot _
 	remove_null_disk nullb0
 	[[ ! -e $dir ]] || fail "the directory is still there"
 	assert_fails "No such device" cat <&$stats
 	assert_fails "No such device" bash -c "echo reset >&$control"
-	assert_match "the snapshot" "$line$(cat <&$snapshot)" $'^iotally-snapshot.*\nend devices=3$'
+	assert_eq "the snapshot's end" "$(tail -n1 <&$snapshot)" "$(tail -n1 /proc/iotally/snapshot)"
 	assert_fails "in use" rmmod iotally
-	exec {stats}<&- {control}>&- {snapshot}<&-
 }
 
 removal_under_io() {

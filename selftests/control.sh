@@ -89,16 +89,12 @@ disable_stops_counting() {
 	assert_stats nvme0n1 disabled=1 read_ios=0
 }
 
-# Has the tracepoint NAME a probe?
-is_probed() {
-	driver probed "$1" 2>/dev/null
-}
-
 assert_probes() {
-	local name found=()
+	local name found=() attached
 
+	attached=$(</sys/module/list_probes/parameters/attached)
 	for name in block_rq_issue block_rq_complete irq_handler_exit block_bio_queue; do
-		! is_probed $name || found+=("$name")
+		[[ $attached != *"$name "* ]] || found+=("$name")
 	done
 	assert_eq probes "${found[*]}" "$*"
 }
@@ -107,7 +103,8 @@ probes_are_attached_only_when_needed() {
 	local mq=(block_rq_issue block_rq_complete irq_handler_exit)
 
 	load
-	load_test_driver
+	insmod "$MODULES/selftests/modules/list_probes.ko"
+	defer unload list_probes
 	assert_probes "${mq[@]}"
 	dm_disk zero "0 8 zero"
 	assert_probes "${mq[@]}" block_bio_queue

@@ -106,9 +106,18 @@ interrupts() {
 		END { print n + 0 }' /proc/interrupts
 }
 
+# Close descriptors. An open file would keep the module from being unloaded.
+close() {
+	local fd
+
+	for fd; do
+		exec {fd}<&-
+	done
+}
+
 # loop_disk FILE: a loop device, until the case ends. Sets LOOP.
 loop_disk() {
-	modprobe loop
+	[[ -d /sys/module/loop ]] || probe loop max_loop=0
 	LOOP=$(losetup --find --show --direct-io=on "$1")
 	defer losetup -d "$LOOP"
 	LOOP=${LOOP#/dev/}

@@ -122,12 +122,12 @@ unloads_under_perf_and_open_files() {
 	setup
 	driver register good 2 test0
 	exec {stats}<"$DEBUGFS/devices/test0/stats"
+	defer close $stats
 	perf_stat -e iotally/test0.events/,iotally/test0.kicks/ -- bash -ec "
 		echo add 5 >$command; echo kick 3 0 >$command; echo kick 4 1 >$command
 		rmmod iotally_test; sleep 0.2"
 	assert_eq counts "$(perf_column)" "5 7"
 	assert_fails "No such device" cat <&$stats
-	exec {stats}<&-
 }
 
 run_cases appears_everywhere latency_edges log2_edges bad_registrations_are_refused \

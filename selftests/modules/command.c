@@ -8,7 +8,6 @@
  *	kick N QUEUE | batch N QUEUE	on a queue
  *	hammer N			N rounds of every macro
  *	nest N				rounds, until a timer has made N more amid them
- *	probed TRACEPOINT		fails unless it has a probe
  *
  * The file "rounds" beside it counts the rounds by other means.
  */
@@ -17,7 +16,6 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
-#include <linux/tracepoint.h>
 
 #include "test.h"
 
@@ -63,12 +61,6 @@ static int nest(int count)
 	return perf_event_release_kernel(timer);
 }
 
-static void clear_if_probed(struct tracepoint *tracepoint, void *name)
-{
-	if (!strcmp(tracepoint->name, name) && rcu_access_pointer(tracepoint->funcs))
-		*(char *)name = '\0';
-}
-
 static int execute(const char *line)
 {
 	unsigned int queue;
@@ -80,10 +72,6 @@ static int execute(const char *line)
 		return test_register_table(word, skip_spaces(line + name), queue);
 	if (sscanf(line, "nest %llu", &n) == 1)
 		return nest(n);
-	if (sscanf(line, "probed %31s", word) == 1) {
-		for_each_kernel_tracepoint(clear_if_probed, word);
-		return *word ? -ENOENT : 0;
-	}
 
 	if (!strcmp(line, "unregister")) {
 		iotally_unregister(&test_stats);
