@@ -2,7 +2,7 @@
 # A kselftest collection. vm/build runs this, and says where the framework
 # (KSFT) and the built library (TOOLS) are.
 
-TEST_FILES := lib.sh export.bash disks.sh settled.awk splats settings
+TEST_FILES := lib.sh export.bash disks.sh workloads.bash settled.awk splats settings
 TEST_PROGS := $(filter-out $(TEST_FILES),$(wildcard *.sh))
 TEST_GEN_FILES := $(patsubst programs/%.c,%,$(wildcard programs/*.c))
 TEST_GEN_FILES += measure

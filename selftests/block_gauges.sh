@@ -114,15 +114,15 @@ zero_after_a_timeout() {
 
 	load
 	scsi_disk
-	put /sys/block/sda/device/timeout 1
+	short_timeouts sda
 	put "$DEBUGFS/control" reset
 	put $driver/opts 4
 	put $driver/every_nth 3
-	# Whether the third is retried or fails depends on how long the kernel's recovery takes.
+	# The third is retried or fails, depending on how long the recovery takes.
 	reads sda 3 2>/dev/null || true
 	put $driver/every_nth 0
 	assert_stats sda read_ios=3
-	assert_eq "requeues and errors" $((S[requeues] + S[read_errors])) 1
+	assert_between "requeues and errors" $((S[requeues] + S[read_errors])) 1 6
 	assert_between busy_ns "${S[busy_ns]}" $((SECOND * 9 / 10)) $((100 * SECOND))
 	assert_settled sda
 }

@@ -106,6 +106,12 @@ interrupts() {
 		END { print n + 0 }' /proc/interrupts
 }
 
+# Let the SCSI disk DEVICE time out after a second, however often, and stay online.
+short_timeouts() {
+	put "/sys/block/$1/device/timeout" 1
+	put "/sys/block/$1/device/scsi_disk/"*/max_medium_access_timeouts 1000
+}
+
 # Close descriptors. An open file would keep the module from being unloaded.
 close() {
 	local fd

@@ -51,7 +51,7 @@ faulty_disk() {
 	load
 	scsi_disk delay=1
 	put /sys/block/sda/queue/scheduler "$1"
-	put /sys/block/sda/device/timeout 1
+	short_timeouts sda
 }
 
 timeouts() {
