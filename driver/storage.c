@@ -91,8 +91,7 @@ static __always_inline void record(struct iotally_handle *handle, unsigned int i
 
 void __iotally_record(struct iotally_handle *handle, size_t word, size_t bucket, u64 value)
 {
-	/* Pairs with iotally_storage_connect(), to see handle->device. */
-	u64 __percpu *words = smp_load_acquire(&handle->words);
+	u64 __percpu *words = READ_ONCE(handle->words);
 
 	if (words)
 		record(handle, IOTALLY_DEVICE_SCOPE, words, word, bucket, value);
@@ -103,7 +102,7 @@ void __iotally_queue_record(struct iotally_handle *handle, unsigned int queue, s
 			    size_t bucket, u64 value)
 {
 	if (__iotally_has_queue(handle, queue))
-		record(handle, IOTALLY_QUEUE_SCOPE(queue), READ_ONCE(handle->queue_words[queue]),
+		record(handle, IOTALLY_QUEUE_SCOPE(queue), __iotally_queue_words(handle, queue),
 		       word, bucket, value);
 }
 EXPORT_SYMBOL_GPL(__iotally_queue_record);
@@ -224,6 +223,7 @@ int iotally_storage_init(struct iotally_device *dev)
 	if (!dev->scopes)
 		return -ENOMEM;
 	dev->words = (void *)(dev->scopes + nr_scopes);
+	dev->handle->queue_words = dev->words + IOTALLY_QUEUE_SCOPE(0);
 	shared = (void *)(dev->words + nr_scopes);
 	for (queue = 0; queue < dev->nr_queues; queue++)
 		dev->scopes[IOTALLY_QUEUE_SCOPE(queue)].shared = shared + queue * per_queue;
@@ -238,11 +238,8 @@ void iotally_storage_connect(struct iotally_device *dev)
 {
 	struct iotally_handle *handle = dev->handle;
 
-	WRITE_ONCE(handle->queue_words, dev->words + IOTALLY_QUEUE_SCOPE(0));
-	/* A macro that sees this must also see queue_words and the device. */
-	smp_store_release(&handle->nr_queues, dev->nr_queues);
-	/* Likewise. */
-	smp_store_release(&handle->words, dev->words[IOTALLY_DEVICE_SCOPE]);
+	WRITE_ONCE(handle->nr_queues, dev->nr_queues);
+	WRITE_ONCE(handle->words, dev->words[IOTALLY_DEVICE_SCOPE]);
 }
 
 /* Macros that have begun may still finish. */

@@ -8,7 +8,7 @@ MIB=$((1 << 20))
 KEY=$(printf %032d 1)$(printf %032d 2)
 
 two_disks() {
-	load "$@"
+	load
 	null_disk nullb0 memory_backed=1
 	null_disk nullb1 memory_backed=1
 }

@@ -39,11 +39,12 @@ fio_read_bytes() {
 # Read DEVICE's raw values from the snapshot into the array R. Zeros are left out.
 declare -A R
 read_raw() {
-	local pair
+	local pair pairs
 
 	R=()
-	for pair in $(sed -n "/^device .* name=$1 /,/^\(device\|queue\|end\) /s/^raw //p" \
-		/proc/iotally/snapshot); do
+	pairs=$(sed -n "/^device .* name=$1 /,/^\(device\|queue\|end\) /s/^raw //p" \
+		/proc/iotally/snapshot)
+	for pair in $pairs; do
 		R[${pair%=*}]=${pair#*=}
 	done
 }
@@ -193,6 +194,7 @@ perf_stat() {
 }
 
 # perf_column [FIELDS]: those of each line of that, on one line.
+# shellcheck disable=SC2120 # most callers want the first
 perf_column() {
 	cut -d, -f"${1:-1}" "$TMP/perf" | xargs
 }

@@ -81,6 +81,7 @@ put() {
 	echo "$2" >"$1"
 }
 
+# shellcheck disable=SC2120 # most callers mean iotally
 unload() {
 	[[ ! -d /sys/module/${1:-iotally} ]] || rmmod "${1:-iotally}"
 }
@@ -158,6 +159,7 @@ remove_null_disk() {
 }
 
 # scsi_disk [PARAMETER...]: load scsi_debug, and set SCSI to its first disk.
+# shellcheck disable=SC2120 # some callers have none
 scsi_disk() {
 	modprobe sd_mod
 	probe scsi_debug dev_size_mb=64 delay=0 "$@"

@@ -59,33 +59,36 @@ static u64 __percpu *find_counter(unsigned int irq)
 	return NULL;
 }
 
-static noinline void judge_and_count(struct verdict *verdict, u64 key, void *dev_id)
+/* Like /proc/interrupts, count once however many handlers share the vector. */
+static void count(struct verdict *verdict, struct irqaction *action)
+{
+	if (verdict->interrupts && !action->next)
+		this_cpu_inc(*verdict->interrupts);
+}
+
+static noinline void judge_and_count(struct verdict *verdict, u64 key, struct irqaction *action)
 {
 	/* No disk has an NMI, and one could land amid this function. */
-	if (in_nmi())
+	if (action->next || in_nmi())
 		return;
 	/* Pairs with new_epoch(): the list is at least as new as the key. */
 	smp_rmb();
 	verdict->interrupts = find_counter(key % EPOCH_STEP);
-	verdict->dev_id = dev_id;
+	verdict->dev_id = action->dev_id;
 	verdict->key = key;
-	if (verdict->interrupts)
-		this_cpu_inc(*verdict->interrupts);
+	count(verdict, action);
 }
 
 /* Interrupts are off, which also makes this an RCU read-side section. */
 static void on_handler_exit(void *unused, int irq, struct irqaction *action, int ret)
 {
 	struct verdict *verdict = this_cpu_ptr(verdicts) + (unsigned int)irq % NR_VERDICTS;
-	u64 key = READ_ONCE(epoch) + (unsigned int)irq;
+	u64 key = data_race(epoch) + (unsigned int)irq;
 
-	/* Like /proc/interrupts, count once however many handlers share the vector. */
-	if (action->next)
-		return;
 	if (unlikely(verdict->key != key || verdict->dev_id != action->dev_id))
-		judge_and_count(verdict, key, action->dev_id);
-	else if (verdict->interrupts)
-		this_cpu_inc(*verdict->interrupts);
+		judge_and_count(verdict, key, action);
+	else
+		count(verdict, action);
 }
 
 struct iotally_probes iotally_irq_probes = {

@@ -111,7 +111,7 @@ struct iotally_table {
  *
  * After a failure, which is logged, the counting macros and
  * iotally_unregister() do nothing, so the driver can carry on. The same holds
- * for a zeroed @stats before this call.
+ * for a zeroed @stats before this call. No macro may run during it.
  *
  * Context: Process context. May sleep.
  * Return: 0; -EINVAL for a bad table or name; -EEXIST if the device's name is
@@ -359,8 +359,15 @@ static __always_inline void __iotally_add(struct iotally_handle *handle, size_t 
 
 static __always_inline bool __iotally_has_queue(struct iotally_handle *handle, unsigned int queue)
 {
-	/* Pairs with the release that follows the setting of queue_words. */
-	return queue < smp_load_acquire(&handle->nr_queues);
+	/* It is 0 or the registered number, and queue_words is constant. Either value will do. */
+	return queue < data_race(handle->nr_queues);
+}
+
+/* They are set once, so a second load could do no harm. READ_ONCE() costs an instruction. */
+static __always_inline u64 __percpu *__iotally_queue_words(struct iotally_handle *handle,
+							   unsigned int queue)
+{
+	return data_race(handle->queue_words[queue]);
 }
 
 static __always_inline void __iotally_queue_add(struct iotally_handle *handle, unsigned int queue,
@@ -370,7 +377,7 @@ static __always_inline void __iotally_queue_add(struct iotally_handle *handle, u
 
 	if (unlikely(!__iotally_has_queue(handle, queue)))
 		return;
-	words = READ_ONCE(handle->queue_words[queue]);
+	words = __iotally_queue_words(handle, queue);
 	if (likely(words))
 		__iotally_word_add(words, word, n);
 	else
@@ -420,7 +427,7 @@ static __always_inline bool __iotally_batch_begin(struct iotally_batch *batch,
 	lockdep_assert_preemption_disabled();
 	if (!__iotally_has_queue(handle, queue))
 		return false;
-	batch->queue = READ_ONCE(handle->queue_words[queue]);
+	batch->queue = __iotally_queue_words(handle, queue);
 	if (!batch->queue)
 		return false;
 	/* The device's words come before the queues', and there they are never cleared. */

@@ -31,7 +31,7 @@ seen_by_iotally() {
 
 start_bpf() { "$TOP/build/attach" "$TOP/build/$1.bpf.o" /sys/fs/bpf/tuned; }
 stop_bpf() { rm /sys/fs/bpf/tuned; wait_for no_programs; }
-no_programs() { [[ ! $(bpftool prog | grep -E 'tracing|tracepoint') ]]; }
+no_programs() { [[ ! $(bpftool prog) =~ tracing|tracepoint ]]; }
 seen_by_bpf() {
 	bpftool map dump name tallies | jq '[.[].values[].value.service[]] | add'
 }

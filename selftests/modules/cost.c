@@ -15,10 +15,11 @@
 	unsigned int i, one = 1;						\
 	u64 time;								\
 										\
+	OPTIMIZER_HIDE_VAR(stats);						\
 	local_irq_disable();							\
 	time = ktime_get_ns();							\
 	for (i = 0; i < REPEATS; i++) {						\
-		asm volatile("" : "+r" (stats), "+r" (one) : : "memory");	\
+		asm volatile("" : "+r" (one) : : "memory");			\
 		statement;							\
 	}									\
 	time = ktime_get_ns() - time;						\
