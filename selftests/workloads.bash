@@ -42,10 +42,11 @@ discarded() {
 
 ext4() {
 	mkfs.ext4 -qF -E lazy_itable_init=0 "/dev/$1" 16M >/dev/null
-	mount "/dev/$1" /mnt
-	dd if=/dev/zero of=/mnt/file bs=16k count=10 oflag=dsync status=none
-	cp -r "$TOP/driver" /mnt
-	umount /mnt
+	mkdir "$TMP/mount"
+	mount "/dev/$1" "$TMP/mount"
+	dd if=/dev/zero of="$TMP/mount/file" bs=16k count=10 oflag=dsync status=none
+	cp -r "$TOP/docs" "$TOP/include" "$TMP/mount"
+	umount "$TMP/mount"
 }
 
 equals_diskstats() {
