@@ -83,6 +83,7 @@ static noinline void judge_and_count(struct verdict *verdict, u64 key, struct ir
 static void on_handler_exit(void *unused, int irq, struct irqaction *action, int ret)
 {
 	struct verdict *verdict = this_cpu_ptr(verdicts) + (unsigned int)irq % NR_VERDICTS;
+	/* One load, which READ_ONCE() would keep from being folded into the sum. */
 	u64 key = data_race(epoch) + (unsigned int)irq;
 
 	if (unlikely(verdict->key != key || verdict->dev_id != action->dev_id))

@@ -363,10 +363,10 @@ static __always_inline bool __iotally_has_queue(struct iotally_handle *handle, u
 	return queue < data_race(handle->nr_queues);
 }
 
-/* They are set once, so a second load could do no harm. READ_ONCE() costs an instruction. */
 static __always_inline u64 __percpu *__iotally_queue_words(struct iotally_handle *handle,
 							   unsigned int queue)
 {
+	/* They are set once, so a second load could do no harm. READ_ONCE() costs an instruction. */
 	return data_race(handle->queue_words[queue]);
 }
 
