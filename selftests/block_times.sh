@@ -105,6 +105,6 @@ macros_interrupt_one_another() {
 	assert_eq batches "$(histogram_count test0 queue0.batch)" "$rounds"
 }
 
-run_cases "service_time "{5000000,1000000000} wait_time busy_time_at_low_load \
+run_cases "service_time "{50000000,1000000000} wait_time busy_time_at_low_load \
 	overlapping_io_is_busy_once delay_shows_on_its_own_layer \
 	completions_interrupt_one_another macros_interrupt_one_another

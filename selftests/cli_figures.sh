@@ -17,13 +17,14 @@ assert_close() {
 		END { exit bad || !NR }' || fail "a figure is off by more than $1%"
 }
 
-# 95% of the dm device answers in 2 ms and the rest in 20 ms, and fio visits each block once.
+# 95% of the dm device answers in 20 ms and the rest in 200 ms, and fio visits each block once.
+# fio also times the system call, which takes 0.2 ms on the debug kernel.
 run_agrees_with_fio() {
 	local both='.[0].devices as $ours | .[1].jobs[0] as $fio | ("read", "write") as $op'
 
 	load
-	null_disk fast irqmode=2 completion_nsec=2000000
-	null_disk slow irqmode=2 completion_nsec=20000000
+	null_disk fast irqmode=2 completion_nsec=20000000
+	null_disk slow irqmode=2 completion_nsec=200000000
 	dm_disk mixed $'0 7600 linear /dev/fast 0\n7600 400 linear /dev/slow 0'
 	iotally run --json -o "$TMP/ours" -- "${FIO[@]}" --name=mixed --filename="/dev/$DM" \
 		--rw=randrw --bs=4k --output-format=json --output="$TMP/fio"
