@@ -14,7 +14,8 @@ procfs_works_under_lockdown() {
 	assert_fails 'not permitted' put "$DEBUGFS/control" reset
 	assert_stats nvme0n1 read_ios=20
 
-	umount /sys/kernel/debug
+	# Lazily, because the suite holds kmemleak's file open.
+	umount -l /sys/kernel/debug
 	defer mount -t debugfs debug /sys/kernel/debug
 	assert_eq "reads before the reset" "$(reads_since_reset)" 20
 	iotally reset nvme0n1
