@@ -26,6 +26,7 @@ static const struct {
 };
 
 typedef int step_fn(struct iotally_device *dev, struct iotally_values *scratch);
+typedef bool relation_fn(const struct iotally_device *dev, const struct iotally_device *only);
 
 int iotally_device_enable(struct iotally_device *dev)
 {
@@ -82,17 +83,9 @@ static int apply_one(struct iotally_device *dev, step_fn *step, struct iotally_v
 	return err;
 }
 
-/* A sum counts only while all its parts do: they are enabled with it, and it stops with them. */
-static bool goes_with(const struct iotally_device *dev, const struct iotally_device *only,
-		      step_fn *step)
-{
-	if (dev == only)
-		return false;
-	return step == enable ? dev->whole == only->handle : dev->handle == only->whole;
-}
-
-/* To all devices, or to those that go with @only. A failure does not hold up the rest. */
-static int apply_each(struct iotally_device *only, step_fn *step, struct iotally_values *scratch)
+/* A failure does not hold up the other devices. Without @related, the step goes to all. */
+static int apply_each(relation_fn *related, struct iotally_device *only, step_fn *step,
+		      struct iotally_values *scratch)
 {
 	struct iotally_device *dev;
 	unsigned long id = 0;
@@ -100,7 +93,7 @@ static int apply_each(struct iotally_device *only, step_fn *step, struct iotally
 
 	while ((dev = iotally_device_next(id + 1))) {
 		id = dev->id;
-		err = !only || goes_with(dev, only, step) ? apply_one(dev, step, scratch) : 0;
+		err = !related || related(dev, only) ? apply_one(dev, step, scratch) : 0;
 		if (err && err != -ENODEV)
 			result = err;
 		iotally_device_put(dev);
@@ -109,17 +102,33 @@ static int apply_each(struct iotally_device *only, step_fn *step, struct iotally
 	return result;
 }
 
-static int apply(struct iotally_device *only, step_fn *step, struct iotally_values *scratch)
+/* To all devices, or to @only after those that are @related to it, if any can be. */
+static int apply(struct iotally_device *only, relation_fn *related, step_fn *step,
+		 struct iotally_values *scratch)
 {
-	int err = 0;
+	int err;
 
-	if (!only || step != iotally_baseline_move)
-		err = apply_each(only, step, scratch);
-	return err || !only ? err : apply_one(only, step, scratch);
+	if (!only)
+		return apply_each(NULL, NULL, step, scratch);
+	err = related ? apply_each(related, only, step, scratch) : 0;
+	return err ?: apply_one(only, step, scratch);
 }
 
+static bool is_part_of(const struct iotally_device *dev, const struct iotally_device *sum)
+{
+	return dev->whole == sum->handle;
+}
+
+static bool is_sum_of(const struct iotally_device *dev, const struct iotally_device *part)
+{
+	return dev->handle == part->whole;
+}
+
+/* A sum counts only while all its parts do: they are enabled with it, and it stops with them. */
 static int execute(struct iotally_device *only, unsigned int actions)
 {
+	relation_fn *parts = only && only->is_sum ? is_part_of : NULL;
+	relation_fn *sum = only && only->whole ? is_sum_of : NULL;
 	struct iotally_values *scratch = NULL;
 	int err;
 
@@ -132,14 +141,14 @@ static int execute(struct iotally_device *only, unsigned int actions)
 	if (err)
 		goto out;
 	if (actions & ENABLE)
-		err = apply(only, enable, NULL);
+		err = apply(only, parts, enable, NULL);
 	if (actions & DISABLE) {
-		err = apply(only, stop, NULL);
+		err = apply(only, sum, stop, NULL);
 		synchronize_rcu();
-		apply(only, settle, NULL);
+		apply(only, sum, settle, NULL);
 	}
 	if (actions & RESET && !err)
-		err = apply(only, iotally_baseline_move, scratch);
+		err = apply(only, NULL, iotally_baseline_move, scratch);
 	mutex_unlock(&control_lock);
 out:
 	kvfree(scratch);

@@ -128,6 +128,7 @@ struct iotally_device_ops {
  * @ops: NULL for a driver's device
  * @handle: in the source's memory, so for the core only while @published
  * @whole: the handle of a device that is the sum of this and others. Only compared.
+ * @is_sum: it is the @whole of others
  * @nr_queues: as registered
  * @words: by scope. A queue's are NULL until it has been used.
  * @scopes: by scope
@@ -157,6 +158,7 @@ struct iotally_device {
 	const struct iotally_device_ops *ops;
 	struct iotally_handle *handle;
 	const struct iotally_handle *whole;
+	bool is_sum;
 
 	unsigned int nr_queues;
 	u64 __percpu **words;

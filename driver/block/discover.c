@@ -87,6 +87,7 @@ static int publish(struct iotally_disk *disk)
 	disk->dev = dev;
 	if (disk->head)
 		dev->whole = &disk->head->stats.handle;
+	dev->is_sum = disk->type == IOTALLY_DISK_HEAD;
 	iotally_disk_hide_unsupported(disk);
 	if (disk->layer == IOTALLY_LAYER_DISK || disk->layer == IOTALLY_LAYER_PATH)
 		iotally_total_join(dev);
