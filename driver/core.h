@@ -9,6 +9,7 @@
 #include <linux/iotally.h>
 #include <linux/irq_work.h>
 #include <linux/kref.h>
+#include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/seq_file.h>
 #include <linux/workqueue.h>
@@ -189,6 +190,12 @@ static inline const struct iotally_layout *iotally_layout(const struct iotally_d
 {
 	return &dev->source->layout[scope == IOTALLY_DEVICE_SCOPE ? IOTALLY_SCOPE_DEVICE :
 								    IOTALLY_SCOPE_QUEUE];
+}
+
+/* A load that fails frees the module whoever holds it. So no file or event opens before this. */
+static inline bool iotally_is_loaded(void)
+{
+	return READ_ONCE(THIS_MODULE->state) == MODULE_STATE_LIVE;
 }
 
 /* alloc.c. Free with kvfree() and free_percpu(). */

@@ -112,7 +112,7 @@ static int show_release(struct inode *inode, struct file *file)
 static int show_open(struct file *file, int (*show)(struct seq_file *, void *),
 		     struct iotally_device *dev)
 {
-	int err = single_open(file, show, dev);
+	int err = iotally_is_loaded() ? single_open(file, show, dev) : -ENOENT;
 
 	if (!err)
 		kref_get(&dev->ref);
@@ -154,6 +154,8 @@ static int control_open(struct inode *inode, struct file *file)
 {
 	struct iotally_device *dev = inode->i_private;
 
+	if (!iotally_is_loaded())
+		return -ENOENT;
 	if (dev)
 		kref_get(&dev->ref);
 	file->private_data = dev;
@@ -180,9 +182,14 @@ static const struct file_operations control_fops = {
 	.release = control_release,
 };
 
+static int snapshot_open(struct inode *inode, struct file *file)
+{
+	return iotally_is_loaded() ? iotally_snapshot_open(inode, file) : -ENOENT;
+}
+
 static const struct file_operations snapshot_fops = {
 	.owner = THIS_MODULE,
-	.open = iotally_snapshot_open,
+	.open = snapshot_open,
 	.read = seq_read,
 	.llseek = seq_lseek,
 	.release = iotally_snapshot_release,

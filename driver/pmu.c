@@ -120,7 +120,7 @@ static int event_init(struct perf_event *event)
 	struct iotally_device *dev = NULL;
 	int err;
 
-	if (event->attr.type != event->pmu->type)
+	if (event->attr.type != event->pmu->type || !iotally_is_loaded())
 		return -ENOENT;
 	if (is_sampling_event(event))
 		return -EOPNOTSUPP;

@@ -20,6 +20,24 @@ removal_with_open_files() {
 	assert_fails "in use" rmmod iotally
 }
 
+removal_while_a_reader_faults() {
+	local reader
+
+	load
+	gated_disk
+	null_disk nullb1
+	blockdev --flushbufs "/dev/$LOOP"
+	hold
+	background read_into "$DEBUGFS/devices/nullb1/stats" "/dev/$LOOP"
+	reader=$PID
+	wait_for holds "$LOOP" 'S[in_flight]'
+	background remove_null_disk nullb1
+	defer release
+	wait_for test ! -e /sys/kernel/config/nullb/nullb1
+	release
+	wait $reader
+}
+
 removal_under_io() {
 	load
 	scsi_disk delay=1
@@ -59,6 +77,18 @@ bad_parameters_are_refused() {
 	assert_match "the log" "$(dmesg)" "is not a group id"
 }
 
+# A bad gid is found last, when the files and the PMUs are there already.
+fail_to_load_until_gone() {
+	assert_fails "Invalid" insmod "$MODULES/iotally.ko" gid=4294967295
+	! kill -0 "$1" 2>/dev/null
+}
+
+a_failed_load_lets_nothing_open() {
+	background early
+	wait_for fail_to_load_until_gone "$PID"
+	wait "$PID"
+}
+
 observing_changes_nothing() {
 	local before
 
@@ -69,5 +99,6 @@ observing_changes_nothing() {
 }
 
 with_scsi removal_under_io
-run_cases removal_with_open_files reload_under_io unload_with_procfs_open \
-	bad_parameters_are_refused observing_changes_nothing "${CASES[@]}"
+run_cases removal_with_open_files removal_while_a_reader_faults reload_under_io \
+	unload_with_procfs_open bad_parameters_are_refused a_failed_load_lets_nothing_open \
+	observing_changes_nothing "${CASES[@]}"

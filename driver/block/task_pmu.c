@@ -173,7 +173,7 @@ static int event_init(struct perf_event *event)
 {
 	int err;
 
-	if (event->attr.type != event->pmu->type)
+	if (event->attr.type != event->pmu->type || !iotally_is_loaded())
 		return -ENOENT;
 	/* A failure here would fail a fork. The parent outlives its copies, and holds the probes. */
 	if (event->parent)
