@@ -225,6 +225,11 @@ stress() {
 	assert_settled "$device"
 }
 
+# For wait_for, while readers come and go that hold the module.
+try_unload() {
+	unload 2>/dev/null
+}
+
 # repeat COUNT COMMAND...
 repeat() {
 	local turn

@@ -28,10 +28,6 @@ in_turn() {
 	assert_between "allocations" $((nth - 1)) "$1" 10000
 }
 
-try_unload() {
-	unload 2>/dev/null
-}
-
 load_failing() {
 	insmod "$MODULES/iotally.ko" fail_alloc="1,100,$1,1" 2>/dev/null || return 0
 	put $FAIL_ALLOC 1,0,0,0

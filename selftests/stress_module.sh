@@ -4,10 +4,6 @@
 # shellcheck source=selftests/disks.sh
 . "$(dirname "$0")/disks.sh"
 
-try_unload() {
-	rmmod iotally 2>/dev/null
-}
-
 reload() {
 	wait_for try_unload
 	insmod "$MODULES/iotally.ko"
