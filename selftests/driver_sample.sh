@@ -7,6 +7,7 @@
 
 VIRTIO=$(basename /sys/bus/pci/devices/0000:00:0a.0/virtio*)
 STOCK=/sys/bus/virtio/drivers/virtio_blk
+TRACING=/sys/kernel/tracing
 
 setup() {
 	load
@@ -58,6 +59,15 @@ counters_agree_with_the_kernel() {
 	assert_eq "interrupts with work" $((S[interrupts] - S[idle_interrupts])) $batches
 }
 
+# A return probe shows who called.
+trace_doorbells() {
+	put $TRACING/kprobe_events "r:doorbell virtqueue_notify"
+	defer put $TRACING/kprobe_events ""
+	put $TRACING/trace ""
+	put $TRACING/events/kprobes/doorbell/enable 1
+	defer put $TRACING/events/kprobes/doorbell/enable 0
+}
+
 # The virtio core keeps an interrupt that finds the ring empty from the driver.
 # With one read at a time there is none, so the counts are equal.
 one_interrupt_and_doorbell_a_read() {
@@ -65,12 +75,23 @@ one_interrupt_and_doorbell_a_read() {
 
 	setup device="$VIRTIO"
 	put "$DEBUGFS/control" reset
+	trace_doorbells
 	before=$(interrupts "$VIRTIO-")
 	reads vblka 50
 	assert_stats vblk0 interrupts=50 idle_interrupts=0 errors=0
 	assert_eq /proc/interrupts $(($(interrupts "$VIRTIO-") - before)) 50
 	assert_eq doorbells "$(sum "$(queue_values vblk0 doorbells) \
 $(queue_values vblk0 doorbells_suppressed)")" 50
+	assert_eq "doorbells that rang" "$(sum "$(queue_values vblk0 doorbells)")" \
+		"$(grep -c 'doorbell: (.*\[iotally_vblk\] <- ' $TRACING/trace)"
+}
+
+a_bad_sector_is_an_error() {
+	setup device="$VIRTIO"
+	assert_fails "Input/output error" \
+		dd if=/dev/vblka of=/dev/null iflag=direct bs=512 skip=1000000 count=1
+	assert_stats vblk0 errors=1
+	assert_stats vblka read_errors=1 errors_ioerr=1
 }
 
 unbinding_unregisters() {
@@ -93,4 +114,5 @@ works_without_its_statistics() {
 }
 
 run_cases never_binds_by_itself reads_what_the_stock_driver_wrote counters_agree_with_the_kernel \
-	one_interrupt_and_doorbell_a_read unbinding_unregisters works_without_its_statistics
+	one_interrupt_and_doorbell_a_read a_bad_sector_is_an_error unbinding_unregisters \
+	works_without_its_statistics
