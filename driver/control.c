@@ -102,21 +102,21 @@ static int apply_each(relation_fn *related, struct iotally_device *only, step_fn
 	return result;
 }
 
-/* To all devices, or to @only after those that are @related to it, if any can be. */
+/* To those that are @related, if any can be, and then to @only or to all. */
 static int apply(struct iotally_device *only, relation_fn *related, step_fn *step,
 		 struct iotally_values *scratch)
 {
-	int err;
+	int err = related ? apply_each(related, only, step, scratch) : 0;
 
-	if (!only)
-		return apply_each(NULL, NULL, step, scratch);
-	err = related ? apply_each(related, only, step, scratch) : 0;
-	return err ?: apply_one(only, step, scratch);
+	if (err)
+		return err;
+	return only ? apply_one(only, step, scratch) : apply_each(NULL, NULL, step, scratch);
 }
 
+/* Without @sum, of any. */
 static bool is_part_of(const struct iotally_device *dev, const struct iotally_device *sum)
 {
-	return dev->whole == sum->handle;
+	return sum ? dev->whole == sum->handle : !!dev->whole;
 }
 
 static bool is_sum_of(const struct iotally_device *dev, const struct iotally_device *part)
@@ -127,7 +127,7 @@ static bool is_sum_of(const struct iotally_device *dev, const struct iotally_dev
 /* A sum counts only while all its parts do: they are enabled with it, and it stops with them. */
 static int execute(struct iotally_device *only, unsigned int actions)
 {
-	relation_fn *parts = only && only->is_sum ? is_part_of : NULL;
+	relation_fn *parts = !only || only->is_sum ? is_part_of : NULL;
 	relation_fn *sum = only && only->whole ? is_sum_of : NULL;
 	struct iotally_values *scratch = NULL;
 	int err;
@@ -140,6 +140,11 @@ static int execute(struct iotally_device *only, unsigned int actions)
 	err = mutex_lock_killable(&control_lock);
 	if (err)
 		goto out;
+	/* An open file outlives its device, and must not reach those that went with it. */
+	if (only && !READ_ONCE(only->published)) {
+		err = -ENODEV;
+		goto out_unlock;
+	}
 	if (actions & ENABLE)
 		err = apply(only, parts, enable, NULL);
 	if (actions & DISABLE) {
@@ -149,6 +154,7 @@ static int execute(struct iotally_device *only, unsigned int actions)
 	}
 	if (actions & RESET && !err)
 		err = apply(only, NULL, iotally_baseline_move, scratch);
+out_unlock:
 	mutex_unlock(&control_lock);
 out:
 	kvfree(scratch);

@@ -229,6 +229,7 @@ struct iotally_device *iotally_device_next(unsigned long id);
 struct iotally_device *iotally_device_by_id(unsigned long id);
 struct iotally_device *iotally_device_by_name(const char *name);
 void iotally_device_put(struct iotally_device *dev);
+void iotally_devices_exit(void);
 
 /* storage.c */
 int iotally_storage_init(struct iotally_device *dev);

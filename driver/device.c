@@ -159,7 +159,7 @@ int iotally_device_publish(struct iotally_device *dev)
 
 	mutex_lock(&dev->lock);
 	err = iotally_device_enable(dev);
-	dev->published = !err;
+	WRITE_ONCE(dev->published, !err);
 	mutex_unlock(&dev->lock);
 	if (err) {
 		xa_release(&devices, dev->id);
@@ -179,7 +179,7 @@ void iotally_device_unpublish(struct iotally_device *dev)
 
 	/* From here no reader calls the ops or looks at the aliases, and control does nothing. */
 	mutex_lock(&dev->lock);
-	dev->published = false;
+	WRITE_ONCE(dev->published, false);
 	mutex_unlock(&dev->lock);
 
 	/* These wait for calls in progress, so they must hold none of their locks. */
@@ -237,4 +237,10 @@ struct iotally_device *iotally_device_by_name(const char *name)
 	id = dev ? dev->id : 0;
 	mutex_unlock(&registry_lock);
 	return iotally_device_by_id(id);
+}
+
+/* No device is left, but a reservation that failed can have left empty nodes. */
+void iotally_devices_exit(void)
+{
+	xa_destroy(&devices);
 }

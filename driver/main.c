@@ -41,6 +41,7 @@ out_debugfs:
 	iotally_debugfs_exit();
 	iotally_pmu_exit();
 	rcu_barrier();
+	iotally_devices_exit();
 out_total:
 	iotally_total_exit();
 out_source:
@@ -59,6 +60,7 @@ static void __exit iotally_exit(void)
 	iotally_pmu_exit();
 	/* Devices are freed by RCU callbacks. */
 	rcu_barrier();
+	iotally_devices_exit();
 	iotally_total_exit();
 	iotally_source_exit();
 }

@@ -14,6 +14,7 @@
 #include <linux/perf_event.h>
 
 #include "core.h"
+#include "compat/compat.h"
 
 /* hw.idx is the word, and hw.config its scope. pmu_private is the device, or NULL for the total. */
 static u64 event_value(struct perf_event *event)
@@ -34,7 +35,7 @@ static u64 event_value(struct perf_event *event)
 	return sum;
 }
 
-/* Perf calls these on the event's CPU with interrupts off. Only BPF can read from an NMI. */
+/* Perf calls these on the event's CPU with interrupts off. An NMI gets the last reading. */
 static void event_read(struct perf_event *event)
 {
 	u64 value;
@@ -208,6 +209,6 @@ int __init iotally_pmu_init(void)
 
 void iotally_pmu_exit(void)
 {
-	perf_pmu_unregister(&iotally_pmu);
+	iotally_perf_unregister(&iotally_pmu);
 	iotally_alias_exit(&events_group);
 }

@@ -31,9 +31,9 @@ removal_while_a_reader_faults() {
 	background read_into "$DEBUGFS/devices/nullb1/stats" "/dev/$LOOP"
 	reader=$PID
 	wait_for holds "$LOOP" 'S[in_flight]'
-	background remove_null_disk nullb1
+	background sh -c "rmdir /sys/kernel/config/nullb/nullb1 && : >$TMP/removed"
 	defer release
-	wait_for test ! -e /sys/kernel/config/nullb/nullb1
+	wait_for test -e "$TMP/removed"
 	release
 	wait $reader
 }

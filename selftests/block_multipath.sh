@@ -87,6 +87,18 @@ a_head_counts_only_with_all_its_paths() {
 	assert_stats "${PATHS[1]}" disabled=0
 }
 
+a_removed_path_leaves_its_head_alone() {
+	local control
+
+	load
+	shared_namespace
+	exec {control}>"$DEBUGFS/devices/${PATHS[0]}/control"
+	defer close $control
+	put /sys/bus/pci/drivers/nvme/unbind "${CONTROLLERS[0]}"
+	assert_fails "No such device" bash -c "echo disable >&$control"
+	assert_stats "$HEAD" disabled=0
+}
+
 # Without DMA a controller swallows commands, until a timeout resets it.
 nvme_failover() {
 	load
@@ -117,4 +129,4 @@ nvme_path_loss() {
 
 with_scsi dm_multipath
 run_cases "nvme_head_is_the_sum "{module,disks}_first a_head_counts_only_with_all_its_paths \
-	nvme_failover nvme_path_loss "${CASES[@]}"
+	a_removed_path_leaves_its_head_alone nvme_failover nvme_path_loss "${CASES[@]}"

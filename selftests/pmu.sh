@@ -99,6 +99,25 @@ a_software_sibling_outlives_the_module() {
 	assert_eq verdict "$(sibling rmmod iotally)" survived
 }
 
+# The timers whose handler is perf's, and that expire in over a minute.
+distant_timers() {
+	awk '/perf_mux_hrtimer_handler/ { getline; n += $(NF - 1) > 6e10 } END { print n + 0 }' \
+		/proc/timer_list
+}
+
+# 6.1 starts no timer for a software PMU.
+no_timer_outlives_the_module() {
+	local pmu
+
+	load
+	for pmu in iotally iotally_task; do
+		put /sys/devices/$pmu/perf_event_mux_interval_ms 600000
+	done
+	[[ $KERNEL == 6.1 ]] || assert_eq "timers of two PMUs on two CPUs" "$(distant_timers)" 4
+	unload
+	assert_eq "timers after the unload" "$(distant_timers)" 0
+}
+
 run_cases counts_a_command counts_each_cpus_share intervals_add_up records_and_reports \
 	lists_its_events refuses_what_it_cannot_count aliases_are_limited outlives_a_disk \
-	a_software_sibling_outlives_the_module
+	a_software_sibling_outlives_the_module no_timer_outlives_the_module

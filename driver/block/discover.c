@@ -202,6 +202,7 @@ void iotally_block_exit(void)
 {
 	cancel_delayed_work_sync(&collector);
 	class_interface_unregister(&interface);
+	xa_destroy(&disks);
 	iotally_departures_flush();
 	tracepoint_synchronize_unregister();
 	iotally_lookup_exit();

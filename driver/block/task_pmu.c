@@ -270,7 +270,7 @@ int __init iotally_task_pmu_init(void)
 
 void iotally_task_pmu_exit(void)
 {
-	perf_pmu_unregister(&task_pmu);
+	iotally_perf_unregister(&task_pmu);
 	tracepoint_synchronize_unregister();
 	iotally_keyset_free(&plugged);
 }

@@ -65,9 +65,11 @@ static __always_inline u64 iotally_rq_created(const struct request *rq)
 
 struct iotally_disk;
 struct perf_event;
+struct pmu;
 
 int iotally_perf_allow_kernel(struct perf_event *event);
 int iotally_perf_prepare_task(struct perf_event *event);
+void iotally_perf_unregister(struct pmu *pmu);
 
 /* Where disks can do page I/O without a bio, notice when they do. Under iotally_block_lock. */
 #ifdef IOTALLY_HAVE_RW_PAGE

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a PMU for tasks needs, and kernels provide differently. */
+/* What the PMUs need, and kernels provide differently. */
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
@@ -41,4 +41,25 @@ int iotally_perf_prepare_task(struct perf_event *event)
 	perf_event_release_kernel(dummy);
 #endif
 	return 0;
+}
+
+#ifdef IOTALLY_HAVE_PMU_CONTEXT_POINTERS
+#define cpu_context(pmu, cpu)	(*per_cpu_ptr((pmu)->cpu_pmu_context, cpu))
+#else
+#define cpu_context(pmu, cpu)	per_cpu_ptr((pmu)->cpu_pmu_context, cpu)
+#endif
+
+/*
+ * Where a PMU has multiplexing timers of its own, perf frees them even if they
+ * are pending: after a failed add(), or a write to perf_event_mux_interval_ms.
+ */
+void iotally_perf_unregister(struct pmu *pmu)
+{
+#ifdef IOTALLY_HAVE_PMU_TIMERS
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&cpu_context(pmu, cpu)->hrtimer);
+#endif
+	perf_pmu_unregister(pmu);
 }

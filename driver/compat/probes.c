@@ -65,6 +65,16 @@ static inline bool probe(struct request_queue *q)
 static_assert(sizeof(((struct perf_event_context *)0)->pmu));
 #endif
 
+#ifdef PROBE_HAVE_PMU_TIMERS
+#include <linux/perf_event.h>
+static_assert(sizeof(((struct perf_cpu_pmu_context *)0)->hrtimer));
+#endif
+
+#ifdef PROBE_HAVE_PMU_CONTEXT_POINTERS
+#include <linux/perf_event.h>
+static_assert(sizeof(**((struct pmu *)0)->cpu_pmu_context));
+#endif
+
 #ifdef PROBE_HAVE_PERF_ALLOW_ATTR_ARG
 #include <linux/perf_event.h>
 static_assert(__same_type(&perf_allow_kernel, int (*)(struct perf_event_attr *)));
