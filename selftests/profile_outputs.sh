@@ -107,12 +107,13 @@ exits() {
 exit_status() {
 	exits 1 "modprobe iotally" -- true
 	begin
-	exits 7 "0 bios.*kernel threads" -- sh -c 'exit 7'
+	exits 7 "0 bios and 0 bytes.*kernel threads" -- sh -c 'exit 7'
 	exits 127 "cannot run ./absent" -- ./absent
 	exits 1 "nothing was written" --gmon gmon.out -- true
 	exits 1 "block device" --folded /dev/disk -- true
 	exits 2 "a command" disk
 	exits 2 "'bytes' or 'count'" --by time -- true
+	assert_fails "/format: run as root" setpriv --reuid=65534 --inh-caps=-all iotally profile -- true
 }
 
 run_cases three_to_one_by_bytes more_than_a_bin_holds children_but_no_neighbour stacks_and_filters \

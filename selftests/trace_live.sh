@@ -225,9 +225,10 @@ refusals() {
 	begin
 	assert_fails "absent" iotally trace absent
 	assert_fails "not a time" iotally trace --slower-than soon
+	assert_fails "has no unit" iotally trace --slower-than 10
 	assert_fails "none of read" iotally trace --op 'read" || id > "0'
 	assert_fails "not a buffer size" iotally trace --buffer 2G
-	assert_fails "root" setpriv --reuid=65534 --inh-caps=-all iotally trace
+	assert_fails "/format: run as root" setpriv --reuid=65534 --inh-caps=-all iotally trace
 }
 
 run_cases perf_record_with_filter fields filters time_order records_wrap_around overrun \

@@ -35,7 +35,7 @@ struct view {
 	unsigned int chosen;
 	bool queues, name_idle;
 	struct iotally_histogram *histograms[2];
-	bool follows, drawn;
+	bool follows, supplied, drawn;
 };
 
 static void draw(struct view *view, const struct iotally_device *device, int queue,
@@ -46,6 +46,7 @@ static void draw(struct view *view, const struct iotally_device *device, int que
 	char *title = format_text("%s: %s, over %s", label, what,
 				  human(iotally_device_elapsed_ns(device), IOTALLY_UNIT_NS).text);
 
+	view->supplied = true;
 	for (size_t i = 0; i < nr_series; i++)
 		view->drawn |= iotally_histogram_count(series[i].histogram) > 0;
 	bars_print(title, field, series, nr_series, &view->follows);
@@ -107,11 +108,12 @@ static void draw_driver(struct view *view, const struct iotally_device *device)
 		draw_fields(view, device, i);
 }
 
-static void say_nothing_observed(struct view *view, const char *label)
+static void say_why_empty(struct view *view, const char *label, bool supplied)
 {
 	char *safe = escape(label, ESCAPE_TERMINAL);
 
-	printf("%s%s: nothing observed\n", view->follows ? "\n" : "", safe);
+	printf("%s%s: %s\n", view->follows ? "\n" : "", safe,
+	       supplied ? "nothing observed" : "this device has no such histogram");
 	view->follows = true;
 	free(safe);
 }
@@ -125,6 +127,7 @@ static void show(const struct iotally_snapshot *window, void *data)
 	if (!window)
 		return;
 	for_each_selected(device, window, view->selection) {
+		view->supplied = false;
 		view->drawn = false;
 		if (iotally_device_is_disk(device))
 			draw_disk(view, device);
@@ -134,14 +137,14 @@ static void show(const struct iotally_snapshot *window, void *data)
 		if (!view->drawn && (view->name_idle || !iotally_device_is_enabled(device))) {
 			char *label = device_label(device, WHOLE_DEVICE);
 
-			say_nothing_observed(view, label);
+			say_why_empty(view, label, view->supplied);
 			free(label);
 			any = true;
 		}
 		any |= view->drawn;
 	}
 	if (!any)
-		say_nothing_observed(view, "all devices");
+		say_why_empty(view, "all devices", true);
 }
 
 static int hist(int argc, char **argv)

@@ -78,8 +78,8 @@ static void replace_file(const char *path, const struct buffer *content)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	fd = mkstemp(temporary);
 	if (fd < 0)
-		die("cannot create a file beside %s: %m: choose a directory that you can write to",
-		    path);
+		die("cannot create a file beside %s: %m: %s", path,
+		    errno == ENOENT ? "create its directory" : "choose a directory that you can write to");
 	if (set_access(fd, target) || write_whole(fd, content->data, content->size) || close(fd) ||
 	    rename(temporary, target)) {
 		error = errno;

@@ -178,7 +178,6 @@ static struct rings *start_sampling(struct session *session)
 {
 	struct perf_event_attr *attr = &session->request.attr;
 
-	attr->config = tracepoint_find("iotally_submit", fields);
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
 	attr->inherit = 1;
 	attr->enable_on_exec = 1;
@@ -190,10 +189,10 @@ static struct rings *start_sampling(struct session *session)
 
 static void say_totals(const struct profile *profile, struct rings_totals totals)
 {
-	uint64_t lost = totals.hits - profile->total.bios;
+	uint64_t lost = totals.hits - profile->total.bios, bytes = profile->total.bytes;
 
 	say("%" PRIu64 " bios and %s sampled, %" PRIu64 " lost%s", profile->total.bios,
-	    human_total(profile->total.bytes, IOTALLY_UNIT_BYTES).text, lost,
+	    bytes ? human_total(bytes, IOTALLY_UNIT_BYTES).text : "0 bytes", lost,
 	    lost ? ": raise --buffer, or lower --stack" : "");
 	if (totals.lost > lost)
 		say("%" PRIu64 " records of processes were lost, so names may be wrong: raise --buffer",
@@ -286,6 +285,8 @@ static int profile_main(int argc, char **argv)
 	read_options(&session, argc, argv);
 	if (!command)
 		die_usage("put '--' and a command at the end");
+	/* First, because it needs root: lesser permissions would be no remedy. */
+	session.request.attr.config = tracepoint_find("iotally_submit", fields);
 	choose_disks(&session, argv + optind, argc - optind);
 	rings = start_sampling(&session);
 	for (int i = 0; i < NR_OUTPUTS; i++)

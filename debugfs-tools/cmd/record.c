@@ -75,6 +75,15 @@ static void survive(int signal __maybe_unused)
 {
 }
 
+static void check_devices(const struct iotally_selection *selection, bool has_command)
+{
+	struct iotally_snapshot *snapshot = must(iotally_snapshot_take());
+
+	if (iotally_selection_check(selection, snapshot))
+		die("%s%s", iotally_error(), has_command ? "" : ", and a command goes after '--'");
+	iotally_snapshot_free(snapshot);
+}
+
 static int record(int argc, char **argv)
 {
 	struct recording recording = { .schedule.interval_ns = NSEC_PER_SEC };
@@ -99,7 +108,7 @@ static int record(int argc, char **argv)
 		die_usage("the command's output would mix with the recording: name a file");
 
 	selection = select_devices(argv + optind, nr_devices, true);
-	iotally_snapshot_free(latest_snapshot(NULL, selection));
+	check_devices(selection, command);
 	out = output_open(path, force);
 	recording.recorder = must(iotally_recorder_new(fileno(out), path, selection));
 	if (signal(SIGXFSZ, survive) == SIG_IGN)

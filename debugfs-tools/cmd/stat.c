@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally stat */
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -59,8 +60,12 @@ static void add_disk(const struct view *view, struct libscols_table *table,
 		table_set_caption(row, label);
 	for (size_t i = 0; view->columns[i]; i++) {
 		const struct column *column = view->columns[i];
+		double value = column->compute(disk, column);
 
-		table_set_cell(row, i + 1, column_text(column, column->compute(disk, column)).text);
+		/* A disabled disk is not known to be idle. */
+		if (!value && !iotally_device_is_enabled(disk))
+			value = NAN;
+		table_set_cell(row, i + 1, column_text(column, value).text);
 	}
 	free(shown);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "command.h"
 #include "filter.h"
@@ -124,6 +125,8 @@ static void read_options(int argc, char **argv, struct trace *trace, struct ring
 	}
 	if (slower_than && !parse_duration(slower_than, &ns))
 		die_usage("'%s' is not a time, such as 10ms or 250us", slower_than);
+	if (slower_than && ns && !slower_than[strspn(slower_than, "0123456789.")])
+		die_usage("'%s' has no unit: write %sms or %ss", slower_than, slower_than, slower_than);
 	if (slower_than)
 		filter_require(&trace->filter, "service_ns > %" PRIu64, ns);
 	if (operations)
@@ -150,7 +153,10 @@ static void follow(struct trace *trace, struct rings *rings)
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
 	rings_enable(rings);
-	say("tracing until Ctrl-C");
+	if (trace->limit == UINT64_MAX)
+		say("tracing until Ctrl-C");
+	else
+		say("tracing until I/O number %" PRIu64 ", or Ctrl-C", trace->limit);
 	if (trace->format->heading)
 		trace->format->heading(stdout);
 	while (!stopping && trace->printed < trace->limit) {
@@ -179,8 +185,9 @@ static int trace_main(int argc, char **argv)
 	struct rings *rings;
 
 	read_options(argc, argv, &trace, &request);
-	choose_disks(&trace, argv + optind, argc - optind);
+	/* First, because it needs root: lesser permissions would be no remedy. */
 	request.attr.config = tracepoint_find("iotally_complete", fields);
+	choose_disks(&trace, argv + optind, argc - optind);
 	request.filter = trace.filter;
 	rings = rings_open(&request);
 

@@ -237,7 +237,7 @@ int iotally_reader_next(struct iotally_reader *reader, struct iotally_snapshot *
 		if (errno == EBADMSG && parser->snapshot && reader->drained && !line.terminated)
 			return end_of_input(reader, true);
 		return iot_fail(errno, "%s:%" PRIu64 ": %s%s", reader->name, number, iotally_error(),
-				errno == EBADMSG ? ": get an unaltered copy of the file" : "");
+				errno == EBADMSG ? ": get a copy that is neither edited nor wrapped" : "");
 	}
 	return ret ?: end_of_input(reader, parser->snapshot);
 }

@@ -72,6 +72,11 @@ test_operands_find_their_devices() {
 	has "$(iotally hist 1ms 1)" "nothing observed"
 }
 
+test_what_is_unknown_does_not_look_idle() {
+	same "$(iotally hist --wait "$STACK" dm-0)" "dm-0: this device has no such histogram"
+	same "$(iotally stat -f "$STACK" sdb | sed 1d | xargs)" "sdb(disabled) - - - - - - - - - - -"
+}
+
 test_a_file_needs_no_option() {
 	local command
 

@@ -110,6 +110,12 @@ test_record_keeps_the_selected_devices_and_their_dm_names() {
 	has "$(iotally dump rec 'my*')" '^dm-0 \(my 100%\) read'
 }
 
+test_record_says_where_a_command_goes() {
+	start_kernel
+	refused 1 "no device 'fio': .* a command goes after '--'" record -o rec fio job.fio
+	[[ ! -e rec ]]
+}
+
 test_record_does_not_overwrite_unasked() {
 	start_kernel
 	yes precious | head -n 10000 >rec || true

@@ -55,7 +55,7 @@ class Textfile(Machine):
         self.assert_refused(1, "not a regular file", "metrics", "-o", self.root / "fifo")
         self.assert_refused(1, "not a regular file", "metrics", "-o", self.root)
         self.assert_refused(1, "snapshot being read", "metrics", "-f", saved, "-o", saved)
-        self.assert_refused(1, "No such file", "metrics", "-o", self.root / "no/file")
+        self.assert_refused(1, "create its directory", "metrics", "-o", self.root / "no/file")
         self.assert_refused(1, "holds no snapshot", "metrics", "-f", self.path, "-o", saved)
         self.assertEqual(saved.read_text(), FIXTURE)
 
