@@ -6,6 +6,7 @@
 . "$(dirname "$0")/disks.sh"
 
 FAIL_ALLOC=/sys/module/iotally/parameters/fail_alloc
+FAILSLAB=/sys/kernel/debug/failslab
 
 was_injected() {
 	local log
@@ -103,7 +104,7 @@ fail_task() {
 on_its_behalf() {
 	load
 	load_test_driver
-	put /sys/kernel/debug/failslab/ignore-gfp-wait 0
+	put $FAILSLAB/ignore-gfp-wait 0
 	start_fio vda --rate_iops=$IOPS
 	in_turn 20 fail_task
 	put /proc/iotally/control enable
@@ -125,4 +126,26 @@ without_any() {
 	assert_settled nullb0
 }
 
-run_cases while_loading while_running on_its_behalf without_any
+# A path's probes need memory, and a head has none of its own.
+no_head_without_its_paths() {
+	local control switch
+
+	load
+	shared_namespace
+	put /proc/iotally/control disable
+	exec {control}>/proc/iotally/control {switch}>/proc/$BASHPID/make-it-fail
+	put $FAILSLAB/ignore-gfp-wait 0
+	put $FAILSLAB/task-filter 1
+	put $FAILSLAB/times -1
+	put $FAILSLAB/probability 100
+	defer put $FAILSLAB/probability 0
+	echo 1 >&$switch
+	echo enable >&$control || true
+	echo 0 >&$switch
+	assert_stats "${PATHS[0]}" disabled=1
+	assert_stats "$HEAD" disabled=1
+	put /proc/iotally/control enable
+	assert_stats "$HEAD" disabled=0
+}
+
+run_cases without_any no_head_without_its_paths on_its_behalf while_running while_loading
