@@ -13,7 +13,7 @@ was_injected() {
 
 	log=$(dmesg -c)
 	! grep -Ef "$KSELFTEST/iotally/splats" -m1 -A60 <<<"$log" || fail "the kernel reported a fault"
-	[[ $log == *"FAULT_INJECTION: forcing a failure"* ]]
+	[[ $log == *"FAULT_INJECTION: forcing a failure"* || ${TURNS_LEFT:-} == 0 ]]
 }
 
 # in_turn LEAST COMMAND: it is given the number of the allocation to fail.
@@ -88,14 +88,19 @@ while_running() {
 	assert_settled vda
 }
 
-# What debugfs, sysfs and the tracepoints allocate for the module.
+# What debugfs, sysfs and the tracepoints allocate for the module. Some of
+# these failures are not logged, so see whether the countdown has ended.
 fail_task() {
-	put /proc/$BASHPID/fail-nth "$1"
+	local countdown=/proc/$BASHPID/fail-nth
+
+	# shellcheck disable=SC2094 # opened early, because opening allocates
 	{
+		echo "$1" >&3
 		driver register good 2 test0 || true
 		put /proc/iotally/control enable || true
-	} 2>/dev/null
-	put /proc/$BASHPID/fail-nth 0
+		read -r TURNS_LEFT
+		echo 0 >&3
+	} <$countdown 3>$countdown 2>/dev/null
 	driver hammer 1
 	driver unregister
 	put /proc/iotally/control disable
@@ -109,6 +114,9 @@ on_its_behalf() {
 	in_turn 20 fail_task
 	put /proc/iotally/control enable
 	stop_fio
+	mark vda
+	reads vda 10
+	assert_diskstats vda
 	assert_settled vda
 }
 
