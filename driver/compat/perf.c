@@ -44,7 +44,10 @@ int iotally_perf_prepare_task(struct perf_event *event)
 }
 
 #ifdef IOTALLY_HAVE_PMU_CONTEXT_POINTERS
-#define cpu_context(pmu, cpu)	(*per_cpu_ptr((pmu)->cpu_pmu_context, cpu))
+/* Some kernels have the __percpu on the wrong pointer. */
+#define cpu_context(pmu, cpu)							\
+	(*per_cpu_ptr((struct perf_cpu_pmu_context * __percpu __force *)	\
+		      (pmu)->cpu_pmu_context, cpu))
 #else
 #define cpu_context(pmu, cpu)	per_cpu_ptr((pmu)->cpu_pmu_context, cpu)
 #endif
