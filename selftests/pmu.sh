@@ -105,13 +105,14 @@ distant_timers() {
 		/proc/timer_list
 }
 
-# 6.1 starts no timer for a software PMU.
+# A timer expires at a multiple of its interval since boot, so that must exceed
+# any guest's life. 6.1 starts no timer for a software PMU.
 no_timer_outlives_the_module() {
 	local pmu
 
 	load
 	for pmu in iotally iotally_task; do
-		put /sys/devices/$pmu/perf_event_mux_interval_ms 600000
+		put /sys/devices/$pmu/perf_event_mux_interval_ms $((24 * 3600 * 1000))
 	done
 	[[ $KERNEL == 6.1 ]] || assert_eq "timers of two PMUs on two CPUs" "$(distant_timers)" 4
 	unload
