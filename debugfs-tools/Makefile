@@ -25,6 +25,7 @@ LIB_NEEDS :=
 CMD_NEEDS := smartcols:libsmartcols-dev json-c:libjson-c-dev
 CMD_NEEDS += libmicrohttpd:libmicrohttpd-dev libprotobuf-c:libprotobuf-c-dev
 CMD_NEEDS += libdw:libdw-dev libtraceevent:libtraceevent-dev
+CMD_NEEDS += libzstd:libzstd-dev ncursesw:libncurses-dev mount:libmount-dev blkid:libblkid-dev
 TEST_NEEDS := cmocka:libcmocka-dev
 
 modules = $(foreach need,$1,$(firstword $(subst :, ,$(need))))
@@ -33,9 +34,12 @@ require = for need in $1; do $(PKG_CONFIG) --exists $${need%:*} || { \
 	echo "The library $${need%:*} is missing: install the packages $${need\#*:} and pkgconf." >&2; \
 	exit 1; }; done
 
+# The folders of the command. Each may include only from itself and those after it.
+CMD_DIRS := cmd view metrics trace profile util
+
 OBJ := $(O)/obj
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOTALLY_VERSION=\"$(VERSION)\" \
-	-I../include -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat-security \
+	-I../include -iquote . -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat-security \
 	$(if $(filter 1,$(WERROR)),-Werror) $(call pkg,--cflags,$(LIB_NEEDS) $(CMD_NEEDS))
 COMPILE := $(CC) $(BASE_FLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) $(CFLAGS) $(LDFLAGS)
@@ -44,8 +48,8 @@ CMD_LIBS := $(call pkg,--libs,$(CMD_NEEDS)) $(LIB_LIBS)
 
 LIB_SOURCES := $(wildcard lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(OBJ)/%.o)
-CMD_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard cmd/*.c))
-CMD_OBJECTS += $(OBJ)/cmd/metrics.pb-c.o
+CMD_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(CMD_DIRS:%=%/*.c)))
+CMD_OBJECTS += $(OBJ)/metrics/metrics.pb-c.o
 UNIT_TESTS := $(patsubst %.c,$(OBJ)/%,$(wildcard tests/test_*.c))
 SCRIPT_TESTS := $(wildcard tests/test_*.sh)
 MAN_PAGES := $(wildcard man/*.[1-8])
@@ -59,22 +63,22 @@ all: $(O)/iotally $(STATIC) $(SHARED)
 # Changes when the flags do, so that everything is rebuilt.
 $(OBJ)/flags: FORCE
 	@$(call require,$(LIB_NEEDS) $(CMD_NEEDS))
-	@mkdir -p $(OBJ)/lib $(OBJ)/cmd $(OBJ)/tests
+	@mkdir -p $(addprefix $(OBJ)/,$(CMD_DIRS) lib tests)
 	@echo $(COMPILE) $(LINK) | cmp -s - $@ || echo $(COMPILE) $(LINK) >$@
 
 $(OBJ)/%.o: %.c $(OBJ)/flags
 	$(COMPILE) -MMD -MP -c $< -o $@
 
-$(OBJ)/cmd/%.pb-c.c $(OBJ)/cmd/%.pb-c.h: cmd/%.proto | $(OBJ)/flags
+$(OBJ)/metrics/%.pb-c.c $(OBJ)/metrics/%.pb-c.h: metrics/%.proto | $(OBJ)/flags
 	@command -v $(PROTOC_C) >/dev/null || { \
 		echo "$(PROTOC_C) is missing: install the package protobuf-c-compiler." >&2; exit 1; }
-	$(PROTOC_C) -Icmd --c_out=$(@D) $<
+	$(PROTOC_C) -Imetrics --c_out=$(@D) $<
 
-$(OBJ)/cmd/metrics.pb-c.o: $(OBJ)/cmd/metrics.pb-c.c $(OBJ)/flags
+$(OBJ)/metrics/metrics.pb-c.o: $(OBJ)/metrics/metrics.pb-c.c $(OBJ)/flags
 	$(COMPILE) -c $< -o $@
 
-$(OBJ)/cmd/encoder_protobuf.o: cmd/encoder_protobuf.c $(OBJ)/cmd/metrics.pb-c.h $(OBJ)/flags
-	$(COMPILE) -I$(@D) -MMD -MP -c $< -o $@
+$(OBJ)/metrics/encoder_protobuf.o: metrics/encoder_protobuf.c $(OBJ)/metrics/metrics.pb-c.h $(OBJ)/flags
+	$(COMPILE) -iquote $(OBJ) -MMD -MP -c $< -o $@
 
 $(STATIC): $(LIB_OBJECTS)
 	$(RM) $@
@@ -92,7 +96,7 @@ $(O)/iotally: $(CMD_OBJECTS) $(STATIC)
 # A unit test may call any part of the command but main().
 $(OBJ)/cmd.a: $(filter-out %/main.o,$(CMD_OBJECTS))
 	$(RM) $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(UNIT_TESTS): $(OBJ)/%: %.c $(OBJ)/cmd.a $(STATIC)
 	@$(call require,$(TEST_NEEDS))

@@ -5,9 +5,7 @@
 
 #include <iotally.h>
 
-#include "message.h"
-
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#include "util/message.h"
 
 /* The key of an option is its letter, or a number from here on if it has none. */
 #define LONG_ONLY		256
@@ -65,19 +63,5 @@ int next_option(int argc, char **argv);
 
 /* Cut "-- CMD..." off the arguments and return CMD, or NULL if there is no "--". */
 char **split_command(int *argc, char **argv);
-
-/*
- * The selection of @count operands. If they are to be matched with the running
- * kernel's devices (@live), says which of them are partitions.
- */
-struct iotally_selection *select_devices(char **operands, int count, bool live);
-
-/* Visit the selected devices of a snapshot. */
-const struct iotally_device *next_selected(const struct iotally_snapshot *snapshot,
-					   const struct iotally_selection *selection, size_t *index);
-
-#define for_each_selected(device, snapshot, selection)				\
-	for (size_t device_index = 0;						\
-	     ((device) = next_selected(snapshot, selection, &device_index));)
 
 #endif /* IOTALLY_COMMAND_H */

@@ -3,7 +3,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#include "command.h"
+#include "cmd/command.h"
+#include "util/select.h"
 
 static int control(enum iotally_action action, int argc, char **argv)
 {

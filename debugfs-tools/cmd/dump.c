@@ -3,9 +3,10 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#include "command.h"
-#include "input.h"
-#include "summary.h"
+#include "cmd/command.h"
+#include "util/input.h"
+#include "util/select.h"
+#include "view/summary.h"
 
 enum { OPTION_RESET = LONG_ONLY };
 

@@ -4,12 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bars.h"
-#include "command.h"
-#include "escape.h"
-#include "schedule.h"
-#include "units.h"
-#include "values.h"
+#include "cmd/command.h"
+#include "util/escape.h"
+#include "util/schedule.h"
+#include "util/select.h"
+#include "util/units.h"
+#include "util/values.h"
+#include "view/bars.h"
 
 /* In the order of the distributions. */
 enum { OPTION_WAIT = LONG_ONLY, OPTION_SERVICE, OPTION_SIZE };

@@ -3,11 +3,12 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#include "command.h"
-#include "input.h"
-#include "json.h"
-#include "table.h"
-#include "units.h"
+#include "cmd/command.h"
+#include "util/input.h"
+#include "util/json.h"
+#include "util/select.h"
+#include "util/table.h"
+#include "util/units.h"
 
 /* Deeper than any real stack. It ends a cycle, if devices changed while sysfs was read. */
 #define MAX_DEPTH	32

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "cmd/command.h"
 
 static const struct command *const commands[] = {
 	&list_command,
@@ -57,6 +57,7 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(name, commands[i]->name)) {
 			current_command = commands[i];
+			usage_topic = name;
 			return current_command->run(argc, argv);
 		}
 	}

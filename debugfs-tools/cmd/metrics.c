@@ -8,8 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "exporter.h"
-#include "input.h"
+#include "cmd/command.h"
+#include "metrics/exporter.h"
+#include "util/input.h"
+#include "util/select.h"
 
 enum { OPTION_FORMAT = LONG_ONLY };
 

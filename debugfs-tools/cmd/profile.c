@@ -6,16 +6,17 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "child.h"
-#include "command.h"
-#include "filter.h"
-#include "input.h"
-#include "output.h"
-#include "profile.h"
-#include "rings.h"
-#include "tracepoint.h"
-#include "units.h"
-#include "unwind.h"
+#include "cmd/command.h"
+#include "profile/profile.h"
+#include "profile/unwind.h"
+#include "trace/filter.h"
+#include "trace/rings.h"
+#include "trace/tracepoint.h"
+#include "util/child.h"
+#include "util/input.h"
+#include "util/output.h"
+#include "util/select.h"
+#include "util/units.h"
 
 /* Together these hold 2,000 samples for each CPU. */
 #define DEFAULT_BUFFER	(32 << 20)

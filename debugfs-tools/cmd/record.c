@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "child.h"
-#include "command.h"
-#include "output.h"
-#include "schedule.h"
-#include "units.h"
+#include "cmd/command.h"
+#include "util/child.h"
+#include "util/output.h"
+#include "util/schedule.h"
+#include "util/select.h"
+#include "util/units.h"
 
 enum { OPTION_FORCE = LONG_ONLY };
 

@@ -5,12 +5,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "command.h"
-#include "compare.h"
-#include "input.h"
-#include "output.h"
-#include "summary.h"
-#include "timeline.h"
+#include "cmd/command.h"
+#include "util/input.h"
+#include "util/output.h"
+#include "util/select.h"
+#include "view/compare.h"
+#include "view/summary.h"
+#include "view/timeline.h"
 
 enum { OPTION_SVG = LONG_ONLY };
 

@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "child.h"
-#include "command.h"
-#include "output.h"
-#include "schedule.h"
-#include "summary.h"
-#include "units.h"
+#include "cmd/command.h"
+#include "util/child.h"
+#include "util/output.h"
+#include "util/schedule.h"
+#include "util/select.h"
+#include "util/units.h"
+#include "view/summary.h"
 
 static const struct command_option options[] = {
 	{ 'j', "json", NULL, "Report as JSON, with every value and bucket" },

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "exporter.h"
-#include "http.h"
-#include "listen.h"
-#include "units.h"
+#include "cmd/command.h"
+#include "metrics/exporter.h"
+#include "metrics/http.h"
+#include "metrics/listen.h"
+#include "util/select.h"
+#include "util/units.h"
 
 #define DEFAULT_ADDRESS		"127.0.0.1:10710"
 #define DEFAULT_CONNECTIONS	32

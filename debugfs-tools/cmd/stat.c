@@ -6,13 +6,14 @@
 #include <string.h>
 #include <time.h>
 
-#include "columns.h"
-#include "command.h"
-#include "escape.h"
-#include "schedule.h"
-#include "summary.h"
-#include "table.h"
-#include "values.h"
+#include "cmd/command.h"
+#include "util/escape.h"
+#include "util/schedule.h"
+#include "util/select.h"
+#include "util/table.h"
+#include "util/values.h"
+#include "view/columns.h"
+#include "view/summary.h"
 
 #define SCREEN_WIDTH	80
 

@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
-#include "filter.h"
-#include "input.h"
-#include "rings.h"
-#include "trace.h"
-#include "tracepoint.h"
-#include "units.h"
+#include "cmd/command.h"
+#include "trace/filter.h"
+#include "trace/format.h"
+#include "trace/rings.h"
+#include "trace/tracepoint.h"
+#include "util/input.h"
+#include "util/select.h"
+#include "util/units.h"
 
 /* About 37,000 I/Os. */
 #define DEFAULT_BUFFER	(4 << 20)

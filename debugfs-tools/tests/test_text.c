@@ -2,9 +2,9 @@
 /* How the command writes and reads numbers and names. */
 #include <math.h>
 
-#include "../cmd/columns.h"
-#include "../cmd/escape.h"
 #include "helpers.h"
+#include "util/escape.h"
+#include "view/columns.h"
 
 TEST(figures_have_three_digits)
 {

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <time.h>
 
-#include "../cmd/command.h"
-#include "../cmd/trace.h"
-#include "../cmd/units.h"
 #include "helpers.h"
+#include "trace/format.h"
+#include "util/macros.h"
+#include "util/units.h"
 
 /* On 1 January 1970, at 01:02:03. */
 static const struct completion usual = {

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the exposition formats share. */
+#include <stdio_ext.h>
+
+#include "metrics/encoder.h"
+#include "util/message.h"
+
+void buffer_open(struct buffer *buffer)
+{
+	buffer->file = allocated(open_memstream(&buffer->data, &buffer->size));
+	__fsetlocking(buffer->file, FSETLOCKING_BYCALLER);
+}
+
+void buffer_close(struct buffer *buffer)
+{
+	bool failed = ferror(buffer->file);
+
+	failed |= fclose(buffer->file);
+	allocated(failed ? NULL : buffer->data);
+}
+
+void encoder_open(struct encoder *encoder, const struct format *format)
+{
+	*encoder = (struct encoder){ .format = format };
+	buffer_open(&encoder->output);
+}
+
+static void end_family(struct encoder *encoder)
+{
+	if (encoder->family && encoder->format->end)
+		encoder->format->end(encoder);
+}
+
+void encoder_add(struct encoder *encoder, const struct family *family, const struct sample *sample)
+{
+	if (family != encoder->family) {
+		end_family(encoder);
+		encoder->family = family;
+		encoder->format->begin(encoder);
+	}
+	encoder->format->sample(encoder, sample);
+}
+
+void encoder_close(struct encoder *encoder)
+{
+	end_family(encoder);
+	fputs(encoder->format->trailer, encoder->output.file);
+	buffer_close(&encoder->output);
+}
+
+uint64_t buckets_between(const struct iotally_histogram *histogram, int first, int last)
+{
+	uint64_t count = 0;
+
+	for (int bucket = first; bucket <= last; bucket++)
+		count += iotally_histogram_bucket(histogram, bucket);
+	return count;
+}

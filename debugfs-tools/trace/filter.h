@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Filters on the module's trace events, which the kernel evaluates. */
+#ifndef IOTALLY_FILTER_H
+#define IOTALLY_FILTER_H
+
+#include <iotally.h>
+
+#include "util/message.h"
+
+/* A filter is an allocated string, or NULL to pass everything. Each of these narrows it. */
+__printf(2, 3) void filter_require(char **filter, const char *format, ...);
+
+/* @list is what the user gave to --op, such as "read,write". Dies if it is wrong. */
+void filter_operations(char **filter, const char *list);
+
+/* Dies if @selection has no disk, and says which of its disks are disabled. */
+void filter_disks(char **filter, const struct iotally_snapshot *snapshot,
+		  const struct iotally_selection *selection);
+
+/* Only the second half of that, for a filter that passes every disk. */
+void say_disabled_disks(const struct iotally_snapshot *snapshot,
+			const struct iotally_selection *selection);
+
+#endif /* IOTALLY_FILTER_H */

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* JSON output, on json-c. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/escape.h"
+#include "util/json.h"
+#include "util/message.h"
+
+struct json_object *json_text(const char *text)
+{
+	struct json_object *object;
+	char *safe;
+
+	if (!text)
+		return NULL;
+	safe = escape(text, ESCAPE_UTF8);
+	object = allocated(json_object_new_string(safe));
+	free(safe);
+	return object;
+}
+
+struct json_object *json_real(double value)
+{
+	char digits[32];
+
+	if (!isfinite(value))
+		return NULL;
+	/* Enough for any count, without the noise of all 17 digits. */
+	snprintf(digits, sizeof(digits), "%.*g", value == floor(value) ? 20 : 10, value);
+	return allocated(json_object_new_double_s(value, digits));
+}
+
+struct json_object *json_count(uint64_t value)
+{
+	return allocated(json_object_new_uint64(value));
+}
+
+struct json_object *json_flag(bool value)
+{
+	return allocated(json_object_new_boolean(value));
+}
+
+struct json_object *json_map(void)
+{
+	return allocated(json_object_new_object());
+}
+
+struct json_object *json_list(void)
+{
+	return allocated(json_object_new_array());
+}
+
+struct json_object *json_set(struct json_object *map, const char *key, struct json_object *value)
+{
+	if (json_object_object_add(map, key, value))
+		allocated(NULL);
+	return value;
+}
+
+struct json_object *json_append(struct json_object *list, struct json_object *value)
+{
+	if (json_object_array_add(list, value))
+		allocated(NULL);
+	return value;
+}
+
+struct json_object *json_document(void)
+{
+	struct json_object *document = json_map();
+
+	json_set(document, "version", json_count(JSON_VERSION));
+	return document;
+}
+
+struct json_object *json_device(const struct iotally_device *device)
+{
+	static const char *const attrs[] = { "type", "layer", "devno", "head" };
+	const char *dm_name = iotally_device_dm_name(device);
+	struct json_object *map = json_map();
+
+	json_set(map, "name", json_text(iotally_device_name(device)));
+	json_set(map, "id", json_count(iotally_device_id(device)));
+	json_set(map, "source", json_text(iotally_source_name(iotally_device_source(device))));
+	json_set(map, "enabled", json_flag(iotally_device_is_enabled(device)));
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+		const char *text = iotally_device_attr(device, attrs[i]);
+
+		if (text)
+			json_set(map, attrs[i], json_text(text));
+	}
+	if (dm_name)
+		json_set(map, "dm_name", json_text(dm_name));
+	return map;
+}
+
+void json_print(struct json_object *document, FILE *out)
+{
+	const char *text = json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN |
+							  JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	fprintf(out, "%s\n", (const char *)allocated((void *)text));
+	json_object_put(document);
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Files that the user names for output. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/message.h"
+#include "util/output.h"
+
+FILE *output_open(const char *path, bool replace)
+{
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, fd;
+	struct stat st;
+	bool special;
+
+	if (!strcmp(path, "-"))
+		return stdout;
+	special = !stat(path, &st) && !S_ISREG(st.st_mode);
+	if (special && S_ISBLK(st.st_mode))
+		die("%s is a block device, and output would destroy its data: name a file", path);
+
+	fd = open(path, replace || special ? flags : flags | O_EXCL, 0666);
+	if (fd < 0 && errno == EEXIST)
+		die("%s exists: choose another name, or replace it with --force", path);
+	if (fd < 0)
+		die("cannot write %s: %m", path);
+	return allocated(fdopen(fd, "w"));
+}
+
+void output_begin(FILE *out)
+{
+	/* Pipes and terminals give EINVAL. */
+	if (out != stdout && out != stderr && ftruncate(fileno(out), 0) && errno != EINVAL)
+		die("cannot empty the output file: %m");
+}
+
+bool output_close(FILE *out, const char *path)
+{
+	bool is_stdout = out == stdout, failed = fflush(out) || ferror(out);
+
+	if (out != stdout && out != stderr)
+		failed |= fclose(out) != 0;
+	else
+		clearerr(out);
+	if (failed)
+		say("cannot write %s: %m", is_stdout ? "the output" : path);
+	return !failed;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The devices that the user named. */
+#ifndef IOTALLY_SELECT_H
+#define IOTALLY_SELECT_H
+
+#include <iotally.h>
+
+/*
+ * The selection of @count operands. If they are to be matched with the running
+ * kernel's devices (@live), says which of them are partitions.
+ */
+struct iotally_selection *select_devices(char **operands, int count, bool live);
+
+/* Visit the selected devices of a snapshot. */
+const struct iotally_device *next_selected(const struct iotally_snapshot *snapshot,
+					   const struct iotally_selection *selection, size_t *index);
+
+#define for_each_selected(device, snapshot, selection)				\
+	for (size_t device_index = 0;						\
+	     ((device) = next_selected(snapshot, selection, &device_index));)
+
+#endif /* IOTALLY_SELECT_H */

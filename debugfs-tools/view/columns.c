@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The figures that stat shows for a disk. Those that iostat has keep its names and units. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/message.h"
+#include "util/values.h"
+#include "view/columns.h"
+
+#define READS		(1U << OP_READ)
+#define WRITES		(1U << OP_WRITE)
+#define DISCARDS	(1U << OP_DISCARD)
+#define FLUSHES		(1U << OP_FLUSH)
+#define TRANSFERS	(READS | WRITES | DISCARDS)
+#define ALL		(TRANSFERS | FLUSHES)
+
+#define KIB		0x1p10
+#define MIB		0x1p20
+#define MSEC		1e6
+
+/* The sum of the values that are present, or NAN if none is. */
+static double sum(const struct iotally_device *disk, const struct column *column,
+		  const char *suffix)
+{
+	double total = NAN;
+
+	for (enum operation op = 0; op < NR_OPERATIONS; op++) {
+		double value = column->operations & 1U << op ? operation_value(disk, op, suffix) : NAN;
+
+		if (!isnan(value))
+			total = isnan(total) ? value : total + value;
+	}
+	return total;
+}
+
+/* The next call reuses the result. */
+static const struct iotally_histogram *merged(const struct iotally_device *disk,
+					      const struct column *column, const char *suffix)
+{
+	static struct iotally_histogram *histogram;
+
+	histogram = histogram ?: must(iotally_histogram_new());
+	iotally_histogram_clear(histogram);
+	for (enum operation op = 0; op < NR_OPERATIONS; op++)
+		if (column->operations & 1U << op)
+			iotally_histogram_add(histogram, disk, operation_field(disk, op, suffix));
+	return histogram;
+}
+
+static double io_rate(const struct iotally_device *disk, const struct column *column)
+{
+	return per_second(disk, sum(disk, column, "ios"));
+}
+
+static double throughput(const struct iotally_device *disk, const struct column *column)
+{
+	return per_second(disk, sum(disk, column, "bytes")) / column->argument;
+}
+
+static double mean_size(const struct iotally_device *disk, const struct column *column)
+{
+	return ratio(sum(disk, column, "bytes"), sum(disk, column, "ios")) / column->argument;
+}
+
+/* A bio-based device has no wait, and fmax() turns its NAN into 0. */
+static double await(const struct iotally_device *disk, const struct column *column)
+{
+	double wait = fmax(histogram_mean(merged(disk, column, "wait_ns")), 0);
+
+	return (wait + histogram_mean(merged(disk, column, "service_ns"))) / column->argument;
+}
+
+/* Little's law: the time that all I/Os spent in the system, over the time that passed. */
+static double mean_depth(const struct iotally_device *disk, const struct column *column)
+{
+	return ratio(fmax(sum(disk, column, "wait_ns"), 0) + sum(disk, column, "service_ns"),
+		     iotally_device_elapsed_ns(disk));
+}
+
+static double latency(const struct iotally_device *disk, const struct column *column)
+{
+	return histogram_percentile(merged(disk, column, "service_ns"), column->argument);
+}
+
+static double errors(const struct iotally_device *disk, const struct column *column)
+{
+	return sum(disk, column, "errors");
+}
+
+/* The clock and the busy time are not read at the same instant. */
+static double utilisation(const struct iotally_device *disk, const struct column *column)
+{
+	double share = ratio(value_of(disk, WHOLE_DEVICE, "busy_ns"), iotally_device_elapsed_ns(disk));
+
+	return (share > 1 ? 1 : share) * column->argument;
+}
+
+static double in_flight(const struct iotally_device *disk,
+			const struct column *column __maybe_unused)
+{
+	return value_of(disk, WHOLE_DEVICE, "in_flight");
+}
+
+static double oldest(const struct iotally_device *disk, const struct column *column __maybe_unused)
+{
+	return value_of(disk, WHOLE_DEVICE, "oldest_in_flight_ns");
+}
+
+const struct column all_columns[] = {
+	{ "tps", io_rate, TRANSFERS, 0, FORMAT_REAL, 5, "Reads, writes and discards per second" },
+	{ "r/s", io_rate, READS, 0, FORMAT_REAL, 5, "Reads per second" },
+	{ "w/s", io_rate, WRITES, 0, FORMAT_REAL, 5, "Writes per second" },
+	{ "d/s", io_rate, DISCARDS, 0, FORMAT_REAL, 5, "Discards per second" },
+	{ "f/s", io_rate, FLUSHES, 0, FORMAT_REAL, 5, "Flushes per second" },
+	{ "rkB/s", throughput, READS, KIB, FORMAT_REAL, 8, "KiB read per second" },
+	{ "wkB/s", throughput, WRITES, KIB, FORMAT_REAL, 8, "KiB written per second" },
+	{ "dkB/s", throughput, DISCARDS, KIB, FORMAT_REAL, 8, "KiB discarded per second" },
+	{ "rMB/s", throughput, READS, MIB, FORMAT_REAL, 5, "MiB read per second" },
+	{ "wMB/s", throughput, WRITES, MIB, FORMAT_REAL, 5, "MiB written per second" },
+	{ "dMB/s", throughput, DISCARDS, MIB, FORMAT_REAL, 5, "MiB discarded per second" },
+	{ "rareq-sz", mean_size, READS, KIB, FORMAT_REAL, 8, "Mean size of reads, in KiB" },
+	{ "wareq-sz", mean_size, WRITES, KIB, FORMAT_REAL, 8, "Mean size of writes, in KiB" },
+	{ "dareq-sz", mean_size, DISCARDS, KIB, FORMAT_REAL, 8, "Mean size of discards, in KiB" },
+	{ "r_await", await, READS, MSEC, FORMAT_REAL, 7, "Mean wait plus service of reads, in ms" },
+	{ "w_await", await, WRITES, MSEC, FORMAT_REAL, 7, "The same of writes" },
+	{ "d_await", await, DISCARDS, MSEC, FORMAT_REAL, 7, "The same of discards" },
+	{ "f_await", await, FLUSHES, MSEC, FORMAT_REAL, 7, "The same of flushes" },
+	{ "p50", latency, ALL, 50, FORMAT_TIME, 6, "Median service time" },
+	{ "p90", latency, ALL, 90, FORMAT_TIME, 6, "90th percentile of service time" },
+	{ "p99", latency, ALL, 99, FORMAT_TIME, 6, "99th percentile of service time" },
+	{ "p99_9", latency, ALL, 99.9, FORMAT_TIME, 6, "99.9th percentile of service time" },
+	{ "max", latency, ALL, 100, FORMAT_TIME, 6, "Longest service time" },
+	{ "r_p50", latency, READS, 50, FORMAT_TIME, 6, "p50 of reads alone" },
+	{ "r_p99", latency, READS, 99, FORMAT_TIME, 6, "p99 of reads alone" },
+	{ "r_max", latency, READS, 100, FORMAT_TIME, 6, "max of reads alone" },
+	{ "w_p50", latency, WRITES, 50, FORMAT_TIME, 6, "p50 of writes alone" },
+	{ "w_p99", latency, WRITES, 99, FORMAT_TIME, 6, "p99 of writes alone" },
+	{ "w_max", latency, WRITES, 100, FORMAT_TIME, 6, "max of writes alone" },
+	{ "aqu-sz", mean_depth, ALL, 0, FORMAT_REAL, 6, "Mean number of I/Os waiting or in flight" },
+	{ "%util", utilisation, 0, 100, FORMAT_REAL, 5, "Share of the time with an I/O in flight" },
+	{ "errs", errors, ALL, 0, FORMAT_WHOLE, 4, "I/Os that failed in the interval" },
+	{ "inflight", in_flight, 0, 0, FORMAT_WHOLE, 8, "I/Os in flight at its end" },
+	{ "oldest", oldest, 0, 0, FORMAT_TIME, 6, "Age of the oldest of them" },
+	{}
+};
+
+static const struct column *find_column(const char *name)
+{
+	for (const struct column *column = all_columns; column->name; column++)
+		if (!strcmp(column->name, name))
+			return column;
+	die_usage("unknown column '%s'", name);
+}
+
+const struct column **columns_parse(const char *list)
+{
+	char *names = format_text("%s%s", *list == '+' ? DEFAULT_COLUMNS "," : "",
+				  list + (*list == '+'));
+	const struct column **columns;
+	char *rest = names, *name;
+	size_t count = 0;
+
+	columns = allocated(calloc(strlen(names) + ARRAY_SIZE(all_columns), sizeof(*columns)));
+	if (!strcmp(list, "all"))
+		for (; all_columns[count].name; count++)
+			columns[count] = &all_columns[count];
+	else
+		while ((name = strsep(&rest, ",")))
+			columns[count++] = find_column(name);
+	free(names);
+	return columns;
+}
+
+struct figure column_text(const struct column *column, double value)
+{
+	int decimals = column->format == FORMAT_REAL && value < 1000 ? 2 - (value >= 100) : 0;
+	struct figure figure;
+
+	if (column->format == FORMAT_TIME || isnan(value))
+		return human(value, IOTALLY_UNIT_NS);
+	for (; decimals >= 0; decimals--)
+		if (snprintf(figure.text, sizeof(figure.text), "%.*f", decimals, value) <=
+		    column->width)
+			return figure;
+
+	figure = human(value, IOTALLY_UNIT_COUNT);
+	/* Four places have no room for decimals: 12.3k becomes 12k. */
+	if ((int)strlen(figure.text) > column->width)
+		snprintf(figure.text, sizeof(figure.text), "%.0f%c", strtod(figure.text, NULL),
+			 figure.text[strlen(figure.text) - 1]);
+	return figure;
+}
+
+void columns_help(void)
+{
+	puts("\nColumns:");
+	for (const struct column *column = all_columns; column->name; column++)
+		printf("  %-9s %s\n", column->name, column->help);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The figures that stat shows for a disk. */
+#ifndef IOTALLY_COLUMNS_H
+#define IOTALLY_COLUMNS_H
+
+#include "util/units.h"
+
+#define DEFAULT_COLUMNS	"r/s,w/s,rMB/s,wMB/s,p50,p99,max,aqu-sz,%util,errs,oldest"
+
+enum column_format { FORMAT_REAL, FORMAT_WHOLE, FORMAT_TIME };
+
+/**
+ * struct column - one figure
+ * @name: its heading, its name for -o, and its key in JSON
+ * @compute: gives NAN if the value is absent
+ * @operations: a bit for each operation that it covers
+ * @argument: for @compute: a divisor or a percentage
+ * @format: how it is written
+ * @width: its text is never wider than this, for any value that a disk can reach
+ * @help: for --help
+ */
+struct column {
+	const char *name;
+	double (*compute)(const struct iotally_device *disk, const struct column *column);
+	unsigned int operations;
+	double argument;
+	enum column_format format;
+	int width;
+	const char *help;
+};
+
+/* Ends with an empty one. */
+extern const struct column all_columns[];
+
+/* An allocated array that ends with NULL, for a list of names, "+" and a list, or "all". */
+const struct column **columns_parse(const char *list);
+struct figure column_text(const struct column *column, double value);
+void columns_help(void);
+
+#endif /* IOTALLY_COLUMNS_H */
