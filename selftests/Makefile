@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# A kselftest collection. vm/build runs this, and says where the framework
-# (KSFT) and the built library (TOOLS) are.
+# Each folder of tests is a kselftest collection. vm/build runs this, and says
+# where the framework (KSFT) and the built library (TOOLS) are.
 
-TEST_FILES := lib.sh export.bash disks.sh workloads.bash settled.awk splats settings
-TEST_PROGS := $(filter-out $(TEST_FILES),$(wildcard *.sh))
+TESTS := $(filter-out bench/% install/% lib/% vm/%,$(wildcard */*.sh))
+TEST_FILES := lib $(patsubst %/,%,$(sort $(dir $(TESTS))))
 TEST_GEN_FILES := $(patsubst programs/%.c,%,$(wildcard programs/*.c))
 TEST_GEN_FILES += measure
 
@@ -11,6 +11,12 @@ CFLAGS += -O2 -g -Wall -Wextra -Werror -I$(KSFT) -I../include/uapi -I../include
 LDLIBS += -pthread
 
 include $(KSFT)/lib.mk
+
+# The lines of kselftest-list.txt.
+list:
+	@printf 'iotally/%s\n' $(subst /,:,$(sort $(TESTS)))
+
+.PHONY: list
 
 $(OUTPUT)/%: programs/%.c $(wildcard programs/*.h)
 	$(LINK.c) $< $(LDLIBS) -o $@

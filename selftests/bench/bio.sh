@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Instructions added to a bio, and by the bios' probes to a blk-mq disk's read.
 set -eu -o pipefail
-# shellcheck source=selftests/disks.sh
-. "$(dirname "$0")/../disks.sh"
+# shellcheck source=selftests/lib/disks.sh
+. "$(dirname "$0")/../lib/disks.sh"
 
 cost() {
 	ioloop sync "/dev/$1" 20000

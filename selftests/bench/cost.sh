@@ -3,8 +3,8 @@
 # Instructions that each observer adds to an I/O, and the events that it loses.
 # vm: icount
 set -eu -o pipefail
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
 
 # The columns: back to back, 4,000 a second, and on an NVMe disk.
 measure() {

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Instructions in a driver's macros, and those added to an interrupt that is no disk's.
 set -eu -o pipefail
-# shellcheck source=selftests/disks.sh
-. "$(dirname "$0")/../disks.sh"
+# shellcheck source=selftests/lib/disks.sh
+. "$(dirname "$0")/../lib/disks.sh"
 
 COST=/sys/kernel/debug/iotally_test/cost
 

@@ -3,8 +3,8 @@
 # Kernel memory per device, with 1,000 disks and with 256 LUNs on one SCSI host.
 # vm: default
 set -eu -o pipefail
-# shellcheck source=selftests/disks.sh
-. "$(dirname "$0")/../disks.sh"
+# shellcheck source=selftests/lib/disks.sh
+. "$(dirname "$0")/../lib/disks.sh"
 
 # row TITLE DISK...
 row() {

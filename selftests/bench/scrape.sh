@@ -3,8 +3,8 @@
 # The time of a scrape with many disks, beside node_exporter's diskstats collector.
 # vm: icount
 set -eu -o pipefail
-# shellcheck source=selftests/export.bash
-. "$(dirname "$0")/../export.bash"
+# shellcheck source=selftests/lib/export.sh
+. "$(dirname "$0")/../lib/export.sh"
 
 ACTIVE=4
 ROUNDS=5

@@ -5,8 +5,8 @@
 # vm: icount
 # fetch: biosnoop
 set -eu -o pipefail
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
 
 # ioloop does five rounds.
 ROUND=10000

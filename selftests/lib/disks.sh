@@ -1,0 +1,296 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What tests of the module source: lib.sh, and ways to load disks and check them.
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# run_fio DEVICE [OPTION...]: 4 KiB direct random reads, unless told otherwise.
+run_fio() {
+	fio --thread --direct=1 --ioengine=libaio --iodepth=8 --rw=randread --norandommap \
+		--eta=never --minimal --output="$TMP/fio" --filename="/dev/$1" --name=job "${@:2}"
+}
+
+# start_fio DEVICE [OPTION...]: until stop_fio. Returns once I/O flows.
+start_fio() {
+	local before
+
+	before=$(<"/sys/block/${WATCH:-$1}/stat")
+	background fio --thread --direct=1 --ioengine=libaio --iodepth=8 --rw=randrw --size=16M \
+		--norandommap --time_based --runtime=2h --eta=never --minimal \
+		--output="$TMP/fio" --filename="/dev/$1" --name=job "${@:2}" >/dev/null
+	FIO=$PID
+	wait_for has_changed "/sys/block/${WATCH:-$1}/stat" "$before"
+}
+
+has_changed() {
+	[[ $(<"$1") != "$2" ]]
+}
+
+stop_fio() {
+	stop "$FIO"
+}
+
+# The bytes that fio's last run read.
+fio_read_bytes() {
+	awk -F';' '/^3;/ { kib += $6 } END { printf "%.0f\n", kib * 1024 }' "$TMP/fio"
+}
+
+# Read DEVICE's raw values from the snapshot into the array R. Zeros are left out.
+declare -A R
+read_raw() {
+	local pair pairs
+
+	R=()
+	pairs=$(sed -n "/^device .* name=$1 /,/^\(device\|queue\|end\) /s/^raw //p" \
+		/proc/iotally/snapshot)
+	for pair in $pairs; do
+		R[${pair%=*}]=${pair#*=}
+	done
+}
+
+# Set D to the fields of DEVICE's diskstats, and succeed if nothing is in flight.
+is_idle() {
+	read -ra D <"/sys/block/$1/stat"
+	((D[8] == 0))
+}
+
+# Set GAPS to the differences between iotally's counts and those of diskstats.
+diskstats_gaps() {
+	wait_for is_idle "$1"
+	read_raw "$1"
+	GAPS="read_ios $((R[read_ios] - D[0])) read_bytes $((R[read_bytes] - D[2] * 512))"
+	GAPS+=" write_ios $((R[write_ios] - D[4])) write_bytes $((R[write_bytes] - D[6] * 512))"
+	GAPS+=" discard_ios $((R[discard_ios] - D[11]))"
+	GAPS+=" discard_bytes $((R[discard_bytes] - D[13] * 512))"
+	GAPS+=" flush_ios $((R[flush_ios] - D[15]))"
+}
+
+# For a disk that is older than the module: compare only what it does from now on.
+declare -A MARKS
+mark() {
+	diskstats_gaps "$1"
+	MARKS[$1]=$GAPS
+}
+
+# assert_diskstats DEVICE [WHEN]: I/Os, bytes and flushes equal diskstats.
+assert_diskstats() {
+	diskstats_gaps "$1"
+	assert_eq "$1 less diskstats ${2:-}" "$GAPS" "${MARKS[$1]:-${GAPS//[-0-9]*([0-9])/0}}"
+}
+shopt -s extglob
+
+# The gauges of the idle DEVICE are zero, and its raw counters agree with one another.
+assert_settled() {
+	local faults
+
+	wait_for holds "$1" 'S[in_flight] == 0'
+	faults=$(awk -v name="$1" -f "$KSELFTEST/iotally/lib/settled.awk" /proc/iotally/snapshot)
+	assert_eq "faults in $1" "$faults" ""
+}
+
+# The number of values in DEVICE's histogram NAME, since the reset.
+histogram_count() {
+	awk -v name="$2" '$1 == name { n += $3 } END { print n + 0 }' \
+		"$DEBUGFS/devices/$1/histograms"
+}
+
+# The values of KEY for each of DEVICE's queues.
+queue_values() {
+	sed -n "s/.* $2=\([0-9]*\).*/\1/p" "$DEBUGFS/devices/$1/queues" | xargs
+}
+
+# The sum of the lines of /proc/interrupts that match PATTERN.
+interrupts() {
+	awk -v pattern="$1" 'NR == 1 { cpus = NF }
+		$0 ~ pattern { for (i = 2; i <= cpus + 1; i++) n += $i }
+		END { print n + 0 }' /proc/interrupts
+}
+
+# Let the SCSI disk DEVICE time out after a second, however often, and stay online.
+short_timeouts() {
+	put "/sys/block/$1/device/timeout" 1
+	put "/sys/block/$1/device/scsi_disk/"*/max_medium_access_timeouts 1000
+}
+
+# Close descriptors. An open file would keep the module from being unloaded.
+close() {
+	local fd
+
+	for fd; do
+		exec {fd}<&-
+	done
+}
+
+# loop_disk FILE: a loop device, until the case ends. Sets LOOP.
+loop_disk() {
+	[[ -d /sys/module/loop ]] || probe loop max_loop=0
+	LOOP=$(losetup --find --show --direct-io=on "$1")
+	defer losetup -d "$LOOP"
+	LOOP=${LOOP#/dev/}
+}
+
+# A blk-mq disk, LOOP, whose I/O hangs between "hold" and "release".
+gated_disk() {
+	null_disk nullb0
+	dm_disk gate "0 65536 linear /dev/nullb0 0"
+	loop_disk "/dev/$DM"
+	defer release
+}
+
+hold() { dmsetup suspend --nolockfs gate; }
+release() { dmsetup resume gate; }
+
+# The two NVMe controllers that share a namespace.
+CONTROLLERS=(0000:00:10.0 0000:00:11.0)
+
+detach_controllers() {
+	local pci
+
+	for pci in "${CONTROLLERS[@]}"; do
+		[[ ! -e /sys/bus/pci/drivers/nvme/$pci ]] || put /sys/bus/pci/drivers/nvme/unbind "$pci"
+	done
+}
+
+has_path() {
+	local found=(/sys/bus/pci/devices/"$1"/nvme/*/nvme*c*n1)
+
+	[[ -e ${found[0]} ]] && PATHS+=("${found[0]##*/}")
+}
+
+# Set HEAD and PATHS.
+shared_namespace() {
+	local pci
+
+	PATHS=()
+	defer detach_controllers
+	for pci in "${CONTROLLERS[@]}"; do
+		put "/sys/bus/pci/devices/$pci/driver_override" nvme
+		put /sys/bus/pci/drivers_probe "$pci"
+		wait_for has_path "$pci"
+	done
+	HEAD=${PATHS[0]%c*}n1
+	wait_for reads "$HEAD" 1 2>/dev/null
+	put "/sys/block/$HEAD/device/iopolicy" round-robin
+	# The partition scan runs in a worker.
+	blockdev --rereadpt "/dev/$HEAD"
+}
+
+# Load iotally_test, until the case ends.
+load_test_driver() {
+	insmod "$MODULES/selftests/modules/iotally_test.ko"
+	defer unload iotally_test
+}
+
+# Give iotally_test a command: see modules/command.c.
+driver() {
+	echo "$*" >/sys/kernel/debug/iotally_test/command
+}
+
+# perf_stat OPTION... -- COMMAND...: leave perf's CSV, without comments, in $TMP/perf.
+perf_stat() {
+	perf stat -x, -o "$TMP/perf" "$@"
+	sed -i '/^#\|^$/d' "$TMP/perf"
+}
+
+# perf_column [FIELDS]: those of each line of that, on one line.
+# shellcheck disable=SC2120 # most callers want the first
+perf_column() {
+	cut -d, -f"${1:-1}" "$TMP/perf" | xargs
+}
+
+is_realtime() {
+	[[ $(uname -v) == *PREEMPT_RT* ]]
+}
+
+# Of reads and of writes each. An I/O takes the debug kernel's guest many milliseconds.
+IOPS=100
+[[ $KERNEL != debug ]] || IOPS=5
+
+# stress DEVICE COMMAND...: run it under fio, readers, resets and perf events.
+# Afterwards DEVICE's counts equal those of diskstats, and its gauges are zero.
+stress() {
+	local device=$1 pester
+
+	mark "$device"
+	background pester >"$TMP/rounds"
+	pester=$PID
+	start_fio "$device" --rate_iops=$IOPS --fsync=16 --continue_on_error=all
+	"${@:2}"
+	stop_fio
+	kill $pester
+	wait $pester
+	assert_between "the readers' rounds" "$(<"$TMP/rounds")" 1 10000000
+	assert_diskstats "$device"
+	assert_settled "$device"
+}
+
+# For wait_for, while readers come and go that hold the module.
+try_unload() {
+	unload 2>/dev/null
+}
+
+# repeat COUNT COMMAND...
+repeat() {
+	local turn
+
+	for ((turn = 0; turn < $1; turn++)); do
+		"${@:2}"
+	done
+}
+
+# Wait until DEVICE has done more I/O.
+progress() {
+	local before
+
+	read -r before _ <"/sys/block/$1/stat"
+	wait_for has_read_more "$1" "$before"
+}
+
+has_read_more() {
+	is_idle "$1" || true
+	((D[0] > $2))
+}
+
+# The bytes that the kernel's allocators have handed out.
+kernel_memory() {
+	sync
+	put /proc/sys/vm/drop_caches 3
+	sleep 1
+	awk '/^(Slab|Percpu|VmallocUsed):/ { kib += $2 } END { print kib * 1024 }' /proc/meminfo
+}
+
+# Set MODULE_MEMORY to what the module takes with the present disks.
+measure_module() {
+	local before
+
+	insmod "$MODULES/iotally.ko"
+	unload
+	before=$(kernel_memory)
+	insmod "$MODULES/iotally.ko"
+	MODULE_MEMORY=$(($(kernel_memory) - before))
+	unload
+}
+
+# memory_per_disk /dev/DISK...: set IDLE to the bytes for each of these, which
+# came after measure_module, and ACTIVE to what I/O on one CPU adds to that.
+# shellcheck disable=SC2034 # for the caller
+memory_per_disk() {
+	local read_all=(taskset -c 0 head -qc1 "$@") before loaded
+
+	"${read_all[@]}" >/dev/null
+	before=$(kernel_memory)
+	insmod "$MODULES/iotally.ko"
+	loaded=$(kernel_memory)
+	"${read_all[@]}" >/dev/null
+	IDLE=$(((loaded - before - MODULE_MEMORY) / $#))
+	ACTIVE=$((($(kernel_memory) - loaded) / $#))
+	unload
+}
+
+# with_scsi CASE...: add them to the array CASES, except on arm64, where
+# Debian's kernel has no scsi_debug.
+CASES=()
+with_scsi() {
+	[[ $GUEST_ARCH == arm64 ]] || CASES+=("$@")
+}

@@ -1,0 +1,237 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What every test sources. docs/testing.md describes how to write one.
+#
+# Starting a process is slow in an emulated guest, so the helpers that run
+# often use only the shell's builtins.
+
+if [[ ! -e /run/vm/env ]]; then
+	echo "This test overwrites disks and runs only in a guest: use 'make check TEST=FOLDER/NAME'." >&2
+	exit 1
+fi
+
+# shellcheck disable=SC1091 # from the kernel's source package
+. "$KSELFTEST/kselftest/ktap_helpers.sh"
+
+DEBUGFS=/sys/kernel/debug/iotally
+TMP=/run/case
+
+fail() {
+	echo "${BASH_SOURCE[-1]##*/}: $*" >&2
+	exit 1
+}
+
+# assert_eq WHAT GOT WANTED
+assert_eq() {
+	[[ $2 == "$3" ]] || fail "$1: got '$2', wanted '$3'"
+}
+
+# assert_between WHAT GOT LOW HIGH
+assert_between() {
+	if [[ ! $2 =~ ^-?[0-9]+$ ]] || (($2 < $3 || $2 > $4)); then
+		fail "$1: got '$2', wanted $3 to $4"
+	fi
+}
+
+# assert_match WHAT GOT REGEX
+assert_match() {
+	[[ $2 =~ $3 ]] || fail "$1: '$2' does not match '$3'"
+}
+
+# assert_fails REGEX COMMAND...: it fails, and its output matches.
+assert_fails() {
+	local pattern=$1 output
+
+	shift
+	if output=$("$@" 2>&1); then
+		fail "'$*' succeeded"
+	fi
+	assert_match "output of '$*'" "$output" "$pattern"
+}
+
+# Poll until COMMAND succeeds. The limit only turns a hang into a failure.
+wait_for() {
+	local limit=$((SECONDS + 180))
+
+	until "$@"; do
+		((SECONDS < limit)) || fail "timed out waiting for: $*"
+		sleep 0.05
+	done
+}
+
+# Run COMMAND when the case ends, last deferred first.
+defer() {
+	DEFERRED=("${*@Q}" "${DEFERRED[@]}")
+}
+
+# Start COMMAND, set PID, and end it with the case.
+background() {
+	"$@" &
+	PID=$!
+	defer stop "$PID"
+}
+
+stop() {
+	kill "$1" 2>/dev/null || true
+	wait "$1" 2>/dev/null || true
+}
+
+# put FILE TEXT
+put() {
+	echo "$2" >"$1"
+}
+
+# shellcheck disable=SC2120 # most callers mean iotally
+unload() {
+	[[ ! -d /sys/module/${1:-iotally} ]] || rmmod "${1:-iotally}"
+}
+
+# Load iotally, with parameters, until the case ends.
+# shellcheck disable=SC2120 # most cases have none
+load() {
+	insmod "$MODULES/iotally.ko" "$@"
+	defer unload
+}
+
+# Load a module of the kernel, with parameters, until the case ends.
+probe() {
+	modprobe "$@"
+	defer wait_for unload "$1"
+}
+
+# Read DEVICE's stats file into the array S.
+declare -A S
+read_stats() {
+	local name value
+
+	S=()
+	while read -r name value; do
+		S[$name]=$value
+	done <<<"$(<"$DEBUGFS/devices/$1/stats")"
+}
+
+# assert_stats DEVICE NAME=VALUE...: VALUE may be "absent".
+assert_stats() {
+	local device=$1 pair
+
+	shift
+	read_stats "$device"
+	for pair; do
+		assert_eq "$device ${pair%=*}" "${S[${pair%=*}]:-absent}" "${pair#*=}"
+	done
+}
+
+# holds DEVICE EXPRESSION: arithmetic over S, for wait_for.
+holds() {
+	read_stats "$1"
+	(($2))
+}
+
+# The value of KEY in DEVICE's record of the snapshot.
+device_key() {
+	sed -n "/^device .* name=$1 /s/.* $2=\([^ ]*\).*/\1/p" /proc/iotally/snapshot
+}
+
+# reads DEVICE COUNT [SIZE], writes DEVICE COUNT [SIZE]: direct, one at a time.
+reads() {
+	dd if="/dev/$1" of=/dev/null iflag=direct count="$2" bs="${3:-4k}" status=none
+}
+
+writes() {
+	dd if=/dev/zero of="/dev/$1" oflag=direct count="$2" bs="${3:-4k}" status=none
+}
+
+# null_disk NAME [SETTING=VALUE...]: a null_blk disk, until the case ends.
+null_disk() {
+	local dir=/sys/kernel/config/nullb/$1 pair
+
+	[[ -d /sys/module/null_blk ]] || probe null_blk nr_devices=0
+	mkdir "$dir"
+	defer remove_null_disk "$1"
+	shift
+	for pair in size=1024 "$@" power=1; do
+		put "$dir/${pair%%=*}" "${pair#*=}"
+	done
+}
+
+remove_null_disk() {
+	[[ ! -d /sys/kernel/config/nullb/$1 ]] || rmdir "/sys/kernel/config/nullb/$1"
+}
+
+# scsi_disk [PARAMETER...]: load scsi_debug, and set SCSI to its first disk.
+# shellcheck disable=SC2120 # some callers have none
+scsi_disk() {
+	modprobe sd_mod
+	probe scsi_debug dev_size_mb=64 delay=0 "$@"
+	wait_for test -b /dev/sda
+	# shellcheck disable=SC2034 # for the caller
+	SCSI=sda
+	# Opening waits for the partition scan.
+	wait_for reads sda 1
+}
+
+# dm_disk NAME TABLE: a dm device, until the case ends. Sets DM to its dm-N.
+dm_disk() {
+	modprobe dm_mod
+	dmsetup create "$1" --table "$2"
+	defer dmsetup remove --retry "$1"
+	DM=dm-$(dmsetup info -c --noheadings -o minor "$1")
+	export DM
+}
+
+# md_disk LEVEL MEMBER...: the array md0, until the case ends.
+md_disk() {
+	local level=$1
+
+	shift
+	modprobe "raid$level"
+	mdadm --build /dev/md0 --quiet --level="$level" --raid-devices=$# --assume-clean \
+		--chunk=64 "${@/#//dev/}"
+	defer mdadm --quiet --stop /dev/md0
+	# The first open scans for partitions.
+	: </dev/md0
+}
+
+end_case() {
+	local status=$? command
+
+	set +e
+	for command in "${DEFERRED[@]}"; do
+		eval "$command" || status=1
+	done
+	rm -rf "$TMP"
+	exit $status
+}
+
+# run_cases CASE...: each is a function and its arguments, in one word. It runs
+# in a subshell under "set -e", with the scratch directory TMP. A warning in
+# the kernel's log fails it.
+run_cases() {
+	local case status log began
+
+	ktap_print_header
+	ktap_set_plan $#
+	for case; do
+		began=$SECONDS
+		dmesg -C
+		(
+			set -eE -o pipefail
+			DEFERRED=()
+			mkdir -p $TMP
+			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+			trap end_case EXIT
+			$case
+		)
+		status=$?
+		log=$(dmesg)
+		if grep -Ef "$KSELFTEST/iotally/lib/splats" -m1 -A60 <<<"$log"; then
+			status=1
+		fi
+		if ((status == 0)); then
+			ktap_test_pass "$case # $((SECONDS - began)) s"
+		else
+			ktap_test_fail "$case"
+		fi
+	done
+	ktap_finished
+}
