@@ -26,6 +26,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+struct iotally_child;
 struct iotally_counter;
 struct iotally_device;
 struct iotally_field;
@@ -75,6 +76,17 @@ const char *iotally_error(void);
 struct iotally_snapshot *iotally_snapshot_take(void);
 
 /**
+ * iotally_snapshot_take_with() - the same, with partitions or cgroups
+ * @children: of enum iotally_children
+ *
+ * A module that is older than the library gives a snapshot without them:
+ * iotally_source_scope_field() then finds no field of their scope.
+ *
+ * Return: a snapshot for iotally_snapshot_free(), or NULL.
+ */
+struct iotally_snapshot *iotally_snapshot_take_with(unsigned int children);
+
+/**
  * iotally_snapshot_parse() - read the first snapshot in a text
  * @text: need not end in a NUL, and is not kept
  * @size: its length in bytes
@@ -84,6 +96,9 @@ struct iotally_snapshot *iotally_snapshot_take(void);
 struct iotally_snapshot *iotally_snapshot_parse(const char *text, size_t size);
 
 void iotally_snapshot_free(struct iotally_snapshot *snapshot);
+
+/* Whether it comes from the running kernel, rather than from a file. */
+bool iotally_snapshot_is_live(const struct iotally_snapshot *snapshot);
 
 /* The UUID of the module's load. Device ids are unique within one load. */
 const char *iotally_snapshot_load(const struct iotally_snapshot *snapshot);
@@ -114,10 +129,22 @@ const struct iotally_device *iotally_snapshot_find(const struct iotally_snapshot
  * "block"; an instrumented driver has its own.
  */
 
+/* What a field is about: a device itself, or each of its children of one kind. */
 enum iotally_scope {
 	IOTALLY_SCOPE_DEVICE,
 	IOTALLY_SCOPE_QUEUE,
+	IOTALLY_SCOPE_PARTITION,
+	IOTALLY_SCOPE_CGROUP,
 };
+
+/* The kinds of children that are read only on request. They can be or'ed. */
+enum iotally_children {
+	IOTALLY_PARTITIONS = 1 << IOTALLY_SCOPE_PARTITION,
+	IOTALLY_CGROUPS = 1 << IOTALLY_SCOPE_CGROUP,
+};
+
+/* "device", "queue", "partition" or "cgroup"; NULL past the last scope. */
+const char *iotally_scope_name(enum iotally_scope scope);
 
 /**
  * enum iotally_kind - how a field behaves
@@ -141,10 +168,22 @@ enum iotally_unit {
 
 const char *iotally_source_name(const struct iotally_source *source);
 
-/* The fields of both scopes. An index past the end, or an unknown name, gives NULL. */
+/* Whether its fields' names stand alone, without the source's name to qualify them. */
+bool iotally_source_is_primary(const struct iotally_source *source);
+
+/* Any key of the source's record, such as "cgroups", or NULL if it lacks the key. */
+const char *iotally_source_attr(const struct iotally_source *source, const char *key);
+
+/* The fields of one scope. An index past the end gives NULL. */
+const struct iotally_field *iotally_source_scope_field(const struct iotally_source *source,
+						       enum iotally_scope scope, size_t index);
+
+/* The fields of devices and of queues together, without those of any other scope. */
 size_t iotally_source_nr_fields(const struct iotally_source *source);
 const struct iotally_field *iotally_source_field(const struct iotally_source *source,
 						 size_t index);
+
+/* The field of that name in any one scope, or NULL. */
 const struct iotally_field *iotally_source_find(const struct iotally_source *source,
 						enum iotally_scope scope, const char *name);
 
@@ -155,6 +194,19 @@ enum iotally_scope iotally_field_scope(const struct iotally_field *field);
 enum iotally_kind iotally_field_kind(const struct iotally_field *field);
 enum iotally_unit iotally_field_unit(const struct iotally_field *field);
 bool iotally_field_is_histogram(const struct iotally_field *field);
+
+/*
+ * Fields that differ in one respect form a family: read_ios is of the family
+ * "ios", and its label "operation" has the value "read". The family and the label
+ * are names like a field's. All four are NULL for a field without a family.
+ */
+const char *iotally_field_family(const struct iotally_field *field);
+const char *iotally_field_family_help(const struct iotally_field *field);
+const char *iotally_field_label(const struct iotally_field *field);
+const char *iotally_field_label_value(const struct iotally_field *field);
+
+/* Whether several devices may count the same events, as with a controller's interrupts. */
+bool iotally_field_is_shared(const struct iotally_field *field);
 
 /* The field's event= number in the iotally PMU, or -1 if it is no event. */
 int iotally_field_event(const struct iotally_field *field);
@@ -196,7 +248,7 @@ uint64_t iotally_device_reset_ns(const struct iotally_device *device);
 /* The time over which the device's values were counted: the divisor of a rate. */
 uint64_t iotally_device_elapsed_ns(const struct iotally_device *device);
 
-/* Whether all its values are zero, but for a disk's interrupts, which disks share. */
+/* Whether all its values are zero, but for those of shared fields. */
 bool iotally_device_is_idle(const struct iotally_device *device);
 
 /**
@@ -219,6 +271,9 @@ const char *iotally_device_attr_key(const struct iotally_device *device, size_t 
 const char *iotally_device_dm_name(const struct iotally_device *device);
 const char *iotally_device_model(const struct iotally_device *device);
 const char *iotally_device_serial(const struct iotally_device *device);
+
+/* Whether iotally_device_serial() may have to wait for the disk. This call never does. */
+bool iotally_device_serial_may_block(const struct iotally_device *device);
 
 /**
  * iotally_device_lower() - the disks that a disk sends its I/O to
@@ -252,6 +307,60 @@ bool iotally_device_queue_value(const struct iotally_device *device, unsigned in
 				const struct iotally_field *field, uint64_t *value);
 
 /**
+ * DOC: Scopes
+ *
+ * These functions read every scope alike. Within a scope, an index from 0 picks
+ * the device itself (always 0), a queue (its number) or a keyed child: a partition
+ * or a cgroup. Keyed children come and go, so their indexes hold only within one
+ * snapshot, and their order means nothing. A child's values are its own: those of
+ * a cgroup do not include its descendants'.
+ */
+
+/* One more than the highest index. */
+size_t iotally_scope_count(const struct iotally_device *device, enum iotally_scope scope);
+
+/* As iotally_device_value(), for a @field of any scope, at @index within that scope. */
+bool iotally_scope_value(const struct iotally_device *device, size_t index,
+			 const struct iotally_field *field, uint64_t *value);
+
+/* Whether all the values at @index are zero, but for those of shared fields. */
+bool iotally_scope_is_idle(const struct iotally_device *device, enum iotally_scope scope,
+			   size_t index);
+
+/* The keyed child at @index; NULL past the last one, and in a scope without keys. */
+const struct iotally_child *iotally_scope_child(const struct iotally_device *device,
+						enum iotally_scope scope, size_t index);
+
+/**
+ * enum iotally_role - what a keyed child stands for
+ * @IOTALLY_ROLE_OWN: one partition or cgroup
+ * @IOTALLY_ROLE_OVERFLOW: those that found no room in the module: "(other)"
+ * @IOTALLY_ROLE_HEIR: those that are no longer listed: "(removed)"
+ */
+enum iotally_role {
+	IOTALLY_ROLE_OWN,
+	IOTALLY_ROLE_OVERFLOW,
+	IOTALLY_ROLE_HEIR,
+};
+
+enum iotally_role iotally_child_role(const struct iotally_child *child);
+
+/* A partition's name or a cgroup's path. One that was created again has a namesake. */
+const char *iotally_child_name(const struct iotally_child *child);
+
+/* What tells a child from all others that its device ever has. */
+uint64_t iotally_child_key(const struct iotally_child *child);
+
+/* A partition's number or a cgroup's id; 0 for a child that stands for several. */
+uint64_t iotally_child_id(const struct iotally_child *child);
+
+/* CLOCK_MONOTONIC of when the module began to count it. */
+uint64_t iotally_child_created_ns(const struct iotally_child *child);
+
+/* Whether it is gone, and listed only so that its last values can be read. */
+bool iotally_child_is_removed(const struct iotally_child *child);
+
+/**
  * DOC: Histograms
  *
  * A histogram object collects the buckets of one or more fields. Reuse it: an
@@ -277,6 +386,11 @@ bool iotally_histogram_add(struct iotally_histogram *histogram,
 /* The same for a queue-scope field of one queue. */
 bool iotally_histogram_add_queue(struct iotally_histogram *histogram,
 				 const struct iotally_device *device, unsigned int queue,
+				 const struct iotally_field *field);
+
+/* The same for a field of any scope, at @index within that scope. */
+bool iotally_histogram_add_scope(struct iotally_histogram *histogram,
+				 const struct iotally_device *device, size_t index,
 				 const struct iotally_field *field);
 
 /* The number of observations, and their sum. */
@@ -308,7 +422,8 @@ uint64_t iotally_histogram_percentile(const struct iotally_histogram *histogram,
  *
  * Each of these returns a new snapshot for iotally_snapshot_free(), or NULL. No
  * value in a window is ever negative, and a counter that was absent at either
- * end is absent.
+ * end is absent. Likewise, a window has partitions or cgroups only if both of its
+ * ends were read with them.
  */
 
 /* What each device of a raw snapshot has counted since its last reset. */
@@ -320,7 +435,9 @@ struct iotally_snapshot *iotally_window_since_reset(const struct iotally_snapsho
  * @later: the end, whose devices the window has
  *
  * Resets do not matter. A device that appeared meanwhile counts from zero, as
- * do all devices after a reload of the module.
+ * do all devices after a reload of the module. So does a new child. What a cgroup
+ * counted in the window before it vanished is in the heir, so that a device's
+ * cgroups still add up to the device.
  *
  * Return: the window, or NULL with EINVAL if the snapshots are out of order.
  */
@@ -333,6 +450,7 @@ struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *e
  * @later: the second
  *
  * Devices of the same name and fields become one, with the id of the later.
+ * So do a device's children of the same name.
  *
  * Return: a window with the devices of both, or NULL.
  */
@@ -365,6 +483,13 @@ void iotally_selection_free(struct iotally_selection *selection);
 
 /* Return: 0, or -1 for want of memory. The operand is copied. */
 int iotally_selection_add(struct iotally_selection *selection, const char *operand);
+
+/*
+ * The kinds of children, of enum iotally_children, that iotally_window_reset() and
+ * a recorder read with the selected devices. At first, and for NULL, there are none.
+ */
+void iotally_selection_set_children(struct iotally_selection *selection, unsigned int children);
+unsigned int iotally_selection_children(const struct iotally_selection *selection);
 
 /* If the operand that was added at this index is a partition, its disk; else NULL. */
 const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index);

@@ -67,21 +67,21 @@ static bool take_shape(struct iotally_histogram *histogram, const struct iotally
 	return true;
 }
 
-bool iotally_histogram_add_queue(struct iotally_histogram *histogram,
-				 const struct iotally_device *device, unsigned int queue,
+bool iotally_histogram_add_scope(struct iotally_histogram *histogram,
+				 const struct iotally_device *device, size_t index,
 				 const struct iotally_field *field)
 {
-	const struct iot_values *values = &device->values;
-	uint64_t sum, last_key;
+	uint64_t key, last_key;
+	const struct iot_values *values = iot_locate(device, index, field, &key);
 	size_t at;
 
-	if (!iotally_device_queue_value(device, queue, field, &sum) ||
-	    !iotally_field_is_histogram(field) || !take_shape(histogram, field))
+	if (!values || !iotally_field_is_histogram(field) || !take_shape(histogram, field))
 		return false;
-	histogram->sum = iot_add(histogram->sum, sum);
+	at = iot_values_seek(values, key);
+	if (at < values->count && values->entries[at].key == key)
+		histogram->sum = iot_add(histogram->sum, values->entries[at++].value);
 
-	at = iot_values_seek(values, iot_key(queue, field, BUCKET_SLOT(field->first)));
-	last_key = iot_key(queue, field, BUCKET_SLOT(field->last));
+	last_key = key + BUCKET_SLOT(field->last);
 	for (; at < values->count && values->entries[at].key <= last_key; at++) {
 		const struct iot_entry *entry = &values->entries[at];
 		int bucket = iot_key_bucket(entry->key);
@@ -100,7 +100,16 @@ bool iotally_histogram_add_queue(struct iotally_histogram *histogram,
 bool iotally_histogram_add(struct iotally_histogram *histogram,
 			   const struct iotally_device *device, const struct iotally_field *field)
 {
-	return iotally_histogram_add_queue(histogram, device, NO_QUEUE, field);
+	return iotally_histogram_add_scope(histogram, device, 0,
+					   iot_field_in(IOTALLY_SCOPE_DEVICE, field));
+}
+
+bool iotally_histogram_add_queue(struct iotally_histogram *histogram,
+				 const struct iotally_device *device, unsigned int queue,
+				 const struct iotally_field *field)
+{
+	return iotally_histogram_add_scope(histogram, device, queue,
+					   iot_field_in(IOTALLY_SCOPE_QUEUE, field));
 }
 
 uint64_t iotally_histogram_count(const struct iotally_histogram *histogram)

@@ -105,9 +105,36 @@ static struct iotally_snapshot *parse_live(int fd, const char *text, size_t size
 	return snapshot;
 }
 
-struct iotally_snapshot *iotally_snapshot_take(void)
+static const char *snapshot_file(unsigned int children)
 {
-	int fd = kernel_open("snapshot", O_RDONLY);
+	switch (children) {
+	case 0:
+		return "snapshot";
+	case IOTALLY_PARTITIONS:
+		return "partitions";
+	case IOTALLY_CGROUPS:
+		return "cgroups";
+	case IOTALLY_PARTITIONS | IOTALLY_CGROUPS:
+		return "all";
+	}
+	return NULL;
+}
+
+static int snapshot_open(unsigned int children)
+{
+	const char *file = snapshot_file(children);
+	int fd;
+
+	if (!file)
+		return iot_fail(EINVAL, "%#x is not a set of kinds of children", children);
+	fd = kernel_open(file, O_RDONLY);
+	/* The first release of the module has only the one file. */
+	return fd < 0 && errno == ENODEV && children ? snapshot_open(0) : fd;
+}
+
+struct iotally_snapshot *iotally_snapshot_take_with(unsigned int children)
+{
+	int fd = snapshot_open(children);
 	struct iotally_snapshot *snapshot;
 
 	if (fd < 0)
@@ -115,6 +142,11 @@ struct iotally_snapshot *iotally_snapshot_take(void)
 	snapshot = parse_live(fd, NULL, 0);
 	close_quietly(fd);
 	return snapshot;
+}
+
+struct iotally_snapshot *iotally_snapshot_take(void)
+{
+	return iotally_snapshot_take_with(0);
 }
 
 /* Stops past the limit on size, which the parser then reports. */
@@ -143,9 +175,9 @@ static int read_all(int fd, char **text, size_t *size)
 	return 0;
 }
 
-struct iotally_snapshot *iot_take_with_text(char **text, size_t *size)
+struct iotally_snapshot *iot_take_with_text(unsigned int children, char **text, size_t *size)
 {
-	int fd = kernel_open("snapshot", O_RDONLY), ret;
+	int fd = snapshot_open(children), ret;
 
 	*text = NULL;
 	*size = 0;
@@ -231,13 +263,14 @@ int iotally_control(enum iotally_action action, const struct iotally_selection *
 struct iotally_snapshot *iotally_window_reset(const struct iotally_selection *selection)
 {
 	struct iotally_snapshot *before, *after = NULL, *window = NULL;
+	unsigned int children = iotally_selection_children(selection);
 	int fd = control_open();
 
 	if (fd < 0)
 		return NULL;
-	before = iotally_snapshot_take();
+	before = iotally_snapshot_take_with(children);
 	if (before && !control_selected(fd, IOTALLY_RESET, selection, before))
-		after = iotally_snapshot_take();
+		after = iotally_snapshot_take_with(children);
 	if (after)
 		window = iot_window_closed(before, after, selection);
 	iotally_snapshot_free(before);

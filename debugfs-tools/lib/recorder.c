@@ -132,7 +132,8 @@ int iotally_recorder_take(struct iotally_recorder *recorder)
 {
 	size_t size;
 	char *text;
-	struct iotally_snapshot *snapshot = iot_take_with_text(&text, &size);
+	unsigned int children = iotally_selection_children(recorder->selection);
+	struct iotally_snapshot *snapshot = iot_take_with_text(children, &text, &size);
 	int ret = snapshot ? append(recorder, snapshot, text, size) : -1;
 
 	iotally_snapshot_free(snapshot);

@@ -26,6 +26,7 @@ struct operand {
 };
 
 struct iotally_selection {
+	unsigned int children;
 	struct iot_arena arena;
 	struct operand *operands;
 	size_t count;
@@ -148,6 +149,16 @@ int iotally_selection_add(struct iotally_selection *selection, const char *text)
 		return -1;
 	operands[selection->count++] = operand;
 	return 0;
+}
+
+void iotally_selection_set_children(struct iotally_selection *selection, unsigned int children)
+{
+	selection->children = children;
+}
+
+unsigned int iotally_selection_children(const struct iotally_selection *selection)
+{
+	return selection ? selection->children : 0;
 }
 
 const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index)

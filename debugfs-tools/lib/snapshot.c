@@ -10,9 +10,13 @@ void iotally_snapshot_free(struct iotally_snapshot *snapshot)
 	if (!snapshot)
 		return;
 	for (size_t i = 0; i < snapshot->nr_sources; i++)
-		free(snapshot->sources[i]->fields);
-	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		for (int scope = 0; scope < NR_SCOPES; scope++)
+			free(snapshot->sources[i]->tables[scope].fields);
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		for (int scope = FIRST_KEYED_SCOPE; scope < NR_SCOPES; scope++)
+			free(snapshot->devices[i]->children[scope].items);
 		free(snapshot->devices[i]->lower);
+	}
 	free(snapshot->sources);
 	free(snapshot->devices);
 	free(snapshot->by_name);
@@ -35,6 +39,11 @@ struct iotally_device *iot_device_new(struct iotally_snapshot *snapshot)
 	device->snapshot = snapshot;
 	devices[snapshot->nr_devices++] = device;
 	return device;
+}
+
+bool iotally_snapshot_is_live(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->live;
 }
 
 const char *iotally_snapshot_load(const struct iotally_snapshot *snapshot)

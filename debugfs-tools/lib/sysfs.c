@@ -14,6 +14,9 @@
 /* The Unit Serial Number page of SCSI starts with this many bytes of header. */
 #define VPD_HEADER_BYTES	4
 
+/* The driver answers a read of this file by asking the disk. */
+#define ASKED_SERIAL		"serial"
+
 /* Where an identity may be under /sys/block/NAME, best first. */
 static const struct identity {
 	const char *key;
@@ -24,7 +27,7 @@ static const struct identity {
 } identities[IOT_NR_IDENTITIES] = {
 	[IOT_DM_NAME] = { "dm_name", { { "dm/name", 0 } } },
 	[IOT_MODEL] = { "model", { { "device/model", 0 }, { "device/name", 0 } } },
-	[IOT_SERIAL] = { "serial", { { "device/serial", 0 }, { "serial", 0 },
+	[IOT_SERIAL] = { "serial", { { "device/serial", 0 }, { ASKED_SERIAL, 0 },
 				     { "device/vpd_pg80", VPD_HEADER_BYTES } } },
 };
 
@@ -125,6 +128,14 @@ const char *iotally_device_model(const struct iotally_device *device)
 const char *iotally_device_serial(const struct iotally_device *device)
 {
 	return get_identity(device, IOT_SERIAL);
+}
+
+bool iotally_device_serial_may_block(const struct iotally_device *device)
+{
+	char path[PATH_MAX];
+
+	return in_sysfs(device) && iot_path(path, "/sys/block/%s/" ASKED_SERIAL, device->name) &&
+	       !access(path, F_OK);
 }
 
 static void add_lower(struct iotally_device *device, const struct iotally_device *lower)

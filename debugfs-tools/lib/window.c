@@ -5,7 +5,7 @@
 #include "internal.h"
 
 /* Stands in for a device at a time when it did not exist. */
-static const struct iotally_device unborn;
+static const struct iotally_device no_device;
 
 static struct iotally_snapshot *window_new(const struct iotally_snapshot *end, uint64_t elapsed_ns)
 {
@@ -24,27 +24,40 @@ static struct iotally_snapshot *window_new(const struct iotally_snapshot *end, u
 	return NULL;
 }
 
-static struct iotally_snapshot *abandon(struct iotally_snapshot *window)
+static struct iotally_snapshot *free_failed(struct iotally_snapshot *window)
 {
 	iotally_snapshot_free(window);
 	return NULL;
 }
 
-static bool is_gauge(const struct iotally_device *device, unsigned int field)
+/* A gauge is read at the end of a window, but a counter needs both ends. */
+static int inherit_absence(struct iotally_device *device, const struct iotally_device *start,
+			   const struct iotally_device *end, enum iotally_scope scope)
 {
-	return device->source->fields[field].kind == IOTALLY_KIND_GAUGE;
+	const struct iot_table *table = &device->source->tables[scope];
+
+	for (size_t i = 0; (start->absent[scope] || end->absent[scope]) && i < table->count; i++) {
+		const struct iotally_field *field = &table->fields[i];
+		bool absent = iot_is_absent(end, field) ||
+			      (iot_is_absent(start, field) && field->kind != IOTALLY_KIND_GAUGE);
+
+		if (absent && iot_set_absent(device, field))
+			return -1;
+	}
+	return 0;
 }
 
-/* Add a device like @end, without values. It lacks the counters that @start lacks. */
+/* Add a device like @end, without values. It lacks the fields that @start lacks. */
 static struct iotally_device *add_device(struct iotally_snapshot *window,
 					 const struct iotally_device *start,
 					 const struct iotally_device *end, uint64_t elapsed_ns)
 {
+	unsigned int children = iot_common_children(start->source ?: end->source, end->source);
 	struct iotally_device *device = iot_device_new(window);
 
 	if (!device)
 		return NULL;
-	device->source = iot_source_adopt(window, end->source);
+	device->source = iot_source_adopt(window, end->source, children);
 	device->attrs = iot_memdup(&window->arena, end->attrs, end->attrs_size);
 	if (!device->source || !device->attrs)
 		return NULL;
@@ -59,73 +72,34 @@ static struct iotally_device *add_device(struct iotally_snapshot *window,
 	device->enabled = end->enabled;
 	device->nr_queues = end->nr_queues > start->nr_queues ? end->nr_queues : start->nr_queues;
 
-	for (size_t i = 0; (start->absent || end->absent) && i < end->source->nr_fields; i++) {
-		bool absent = iot_is_absent(end, i) || (iot_is_absent(start, i) && !is_gauge(end, i));
-
-		if (absent && iot_set_absent(device, i))
+	for (enum iotally_scope scope = 0; scope < NR_SCOPES; scope++)
+		if (inherit_absence(device, start, end, scope))
 			return NULL;
-	}
 	return device;
 }
 
-static uint64_t next_key(const struct iot_values *values)
+static int add_merged(struct iotally_snapshot *window, enum iot_window_kind kind,
+		      const struct iotally_device *start, const struct iotally_device *end,
+		      uint64_t elapsed_ns)
 {
-	return values->count ? values->entries->key : UINT64_MAX;
-}
+	struct iotally_device *device = add_device(window, start, end, elapsed_ns);
 
-/* Consume the first of @values if it has the key. */
-static uint64_t take(struct iot_values *values, uint64_t key)
-{
-	if (next_key(values) != key)
-		return 0;
-	values->count--;
-	return values->entries++->value;
-}
-
-/* Give @device, which may be NULL after a failure, op(a, b) and the gauges of @now. */
-static int merge(struct iotally_device *device, uint64_t (*op)(uint64_t, uint64_t),
-		 struct iot_values a, struct iot_values b, struct iot_values now)
-{
-	struct iot_values *out;
-
-	if (!device)
-		return -1;
-	out = &device->values;
-	out->entries = iot_alloc(&device->snapshot->arena,
-				 (a.count + b.count + now.count) * sizeof(*out->entries));
-	if (!out->entries)
-		return -1;
-
-	while (a.count || b.count || now.count) {
-		uint64_t key = next_key(&a), value, gauge;
-
-		if (next_key(&b) < key)
-			key = next_key(&b);
-		if (next_key(&now) < key)
-			key = next_key(&now);
-		value = op(take(&a, key), take(&b, key));
-		gauge = take(&now, key);
-		if (is_gauge(device, iot_key_field(key)))
-			value = gauge;
-		if (value && !iot_is_absent(device, iot_key_field(key)))
-			out->entries[out->count++] = (struct iot_entry){ key, value };
-	}
-	return 0;
+	return device ? iot_merge(device, kind, start, end) : -1;
 }
 
 /* The same device in @earlier. Ids ascend, so one @cursor serves a whole pass. */
-static const struct iotally_device *past_self(const struct iotally_snapshot *earlier,
-					      const struct iotally_device *device, size_t *cursor)
+static const struct iotally_device *find_start(const struct iotally_snapshot *earlier,
+					       const struct iotally_device *device, size_t *cursor)
 {
 	const struct iotally_device *past;
 
 	if (strcmp(earlier->load, device->snapshot->load))
-		return &unborn;
+		return &no_device;
 	while ((past = iotally_snapshot_device(earlier, *cursor)) && past->id < device->id)
 		++*cursor;
 	if (past && past->id == device->id && iot_source_equal(past->source, device->source))
 		return past;
-	return &unborn;
+	return &no_device;
 }
 
 struct iotally_snapshot *iotally_window_since_reset(const struct iotally_snapshot *snapshot)
@@ -135,9 +109,9 @@ struct iotally_snapshot *iotally_window_since_reset(const struct iotally_snapsho
 	for (size_t i = 0; window && i < snapshot->nr_devices; i++) {
 		const struct iotally_device *end = snapshot->devices[i];
 
-		if (merge(add_device(window, &unborn, end, iot_sub(end->time_ns, end->reset_ns)),
-			  iot_sub, end->values, end->base, end->values))
-			return abandon(window);
+		if (add_merged(window, IOT_SINCE_RESET, &no_device, end,
+			       iot_sub(end->time_ns, end->reset_ns)))
+			return free_failed(window);
 	}
 	return window;
 }
@@ -161,15 +135,14 @@ struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *e
 	window = window_new(later, elapsed_ns);
 	for (size_t i = 0; window && i < later->nr_devices; i++) {
 		const struct iotally_device *end = later->devices[i];
-		const struct iotally_device *start = past_self(earlier, end, &cursor);
+		const struct iotally_device *start = find_start(earlier, end, &cursor);
 		uint64_t span_ns = iot_sub(end->time_ns, start->time_ns);
 
 		/* A newcomer's few I/Os over its short life would look like a spike. */
-		if (start == &unborn)
+		if (start == &no_device)
 			span_ns = end->elapsed_ns > elapsed_ns ? end->elapsed_ns : elapsed_ns;
-		if (merge(add_device(window, start, end, span_ns),
-			  iot_sub, end->values, start->values, end->values))
-			return abandon(window);
+		if (add_merged(window, IOT_BETWEEN, start, end, span_ns))
+			return free_failed(window);
 	}
 	return window;
 }
@@ -183,14 +156,13 @@ struct iotally_snapshot *iot_window_closed(const struct iotally_snapshot *before
 
 	for (size_t i = 0; window && i < after->nr_devices; i++) {
 		const struct iotally_device *end = after->devices[i];
-		const struct iotally_device *start = past_self(before, end, &cursor);
-		uint64_t start_ns = start == &unborn ? end->created_ns : start->reset_ns;
+		const struct iotally_device *start = find_start(before, end, &cursor);
+		uint64_t start_ns = start == &no_device ? end->created_ns : start->reset_ns;
 
 		if (!iotally_selection_matches(selection, end))
 			continue;
-		if (merge(add_device(window, start, end, iot_sub(end->reset_ns, start_ns)),
-			  iot_sub, end->base, start->base, end->values))
-			return abandon(window);
+		if (add_merged(window, IOT_CLOSED, start, end, iot_sub(end->reset_ns, start_ns)))
+			return free_failed(window);
 	}
 	return window;
 }
@@ -212,8 +184,7 @@ static int add_sum(struct iotally_snapshot *window, const struct iotally_device 
 {
 	uint64_t elapsed_ns = iot_add(first->elapsed_ns, second->elapsed_ns);
 
-	return merge(add_device(window, first, second, elapsed_ns),
-		     iot_add, first->values, second->values, second->values);
+	return add_merged(window, IOT_SUM, first, second, elapsed_ns);
 }
 
 struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
@@ -226,14 +197,14 @@ struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earli
 		const struct iotally_device *first = earlier->devices[i];
 		const struct iotally_device *second = namesake(later, first);
 
-		if (second ? add_sum(window, first, second) : add_sum(window, &unborn, first))
-			return abandon(window);
+		if (second ? add_sum(window, first, second) : add_sum(window, &no_device, first))
+			return free_failed(window);
 	}
 	for (size_t i = 0; window && i < later->nr_devices; i++) {
 		const struct iotally_device *second = later->devices[i];
 
-		if (!namesake(earlier, second) && add_sum(window, &unborn, second))
-			return abandon(window);
+		if (!namesake(earlier, second) && add_sum(window, &no_device, second))
+			return free_failed(window);
 	}
 	return window;
 }

@@ -154,3 +154,31 @@ int iot_parse_keys(const char *record, char *pairs, const struct iot_key *keys, 
 			return iot_damaged("the %s record lacks %s=", record, keys[i].name);
 	return end - pairs;
 }
+
+const char *iot_find_pair(const char *pairs, size_t size, const char *key)
+{
+	for (const char *pair = pairs, *value; pair < pairs + size; pair = value + strlen(value) + 1) {
+		value = pair + strlen(pair) + 1;
+		if (!strcmp(pair, key))
+			return value;
+	}
+	return NULL;
+}
+
+int iot_find_name(const char *const *names, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(names[i], name))
+			return i;
+	return -1;
+}
+
+int iot_too_many(const char *what, int limit)
+{
+	return iot_fail(EFBIG, "more than %d %s, which is the limit", limit, what);
+}
+
+int iot_check_name(const char *what, const char *text)
+{
+	return iot_is_name(text) ? 0 : iot_damaged("'%.64s' is not a valid name for a %s", text, what);
+}

@@ -21,7 +21,14 @@ int iot_next_pair(char **cursor, char **key, char **value);
 /* Whether the text matches [a-z][a-z0-9_]*. */
 bool iot_is_name(const char *text);
 
+/* The index of @name among @names, or -1. */
+int iot_find_name(const char *const *names, size_t count, const char *name);
+
+/* Fail because there are more than @limit of @what. */
+int iot_too_many(const char *what, int limit);
+
 /* These return 0, or -1 with an error that names @what. */
+int iot_check_name(const char *what, const char *text);
 int iot_parse_number(const char *what, const char *text, uint64_t *number);
 int iot_parse_bucket(const char *what, const char *text, int first, int last, int *bucket);
 

@@ -26,6 +26,28 @@ static void use_histogram(const struct iotally_histogram *histogram,
 	assert(median <= iotally_field_edge(field, highest));
 }
 
+static void use_children(const struct iotally_device *device, enum iotally_scope scope,
+			 struct iotally_histogram *histogram)
+{
+	const struct iotally_source *source = iotally_device_source(device);
+	const struct iotally_child *child;
+	const struct iotally_field *field;
+	uint64_t value;
+
+	for (size_t i = 0; (child = iotally_scope_child(device, scope, i)); i++) {
+		bool idle = iotally_scope_is_idle(device, scope, i);
+
+		assert(*iotally_child_name(child));
+		for (size_t j = 0; (field = iotally_source_scope_field(source, scope, j)); j++) {
+			assert(iotally_scope_value(device, i, field, &value) || !value);
+			assert(!idle || !value || iotally_field_is_shared(field));
+			iotally_histogram_clear(histogram);
+			if (iotally_histogram_add_scope(histogram, device, i, field))
+				use_histogram(histogram, field);
+		}
+	}
+}
+
 static void use_device(const struct iotally_device *device, struct iotally_histogram *histogram)
 {
 	const struct iotally_source *source = iotally_device_source(device);
@@ -39,10 +61,14 @@ static void use_device(const struct iotally_device *device, struct iotally_histo
 	assert(iotally_device_lower(device, 0) != device);
 	iotally_device_dm_name(device);
 	iotally_device_is_idle(device);
+	use_children(device, IOTALLY_SCOPE_PARTITION, histogram);
+	use_children(device, IOTALLY_SCOPE_CGROUP, histogram);
 
 	for (size_t i = 0; (field = iotally_source_field(source, i)); i++) {
 		assert(iotally_source_find(source, iotally_field_scope(field),
 					   iotally_field_name(field)) == field);
+		assert(iotally_field_scope(field) <= IOTALLY_SCOPE_QUEUE);
+		assert(!iotally_field_family(field) == !iotally_field_label_value(field));
 		assert(iotally_device_value(device, field, &value) || !value);
 		iotally_histogram_clear(histogram);
 		if (iotally_histogram_add(histogram, device, field) ||
