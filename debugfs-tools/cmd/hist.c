@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cmd/command.h"
+#include "util/disk.h"
 #include "util/escape.h"
 #include "util/schedule.h"
 #include "util/select.h"
@@ -24,10 +25,11 @@ static const struct command_option options[] = {
 	{}
 };
 
+/* Families that have an option. They are drawn first, in this order. */
 static const struct {
-	const char *suffix, *title;
+	const char *family, *title;
 } distributions[] = {
-	{ "wait_ns", "wait time" }, { "service_ns", "service time" }, { "size_bytes", "size" },
+	{ DISK_WAIT, "wait time" }, { DISK_SERVICE, "service time" }, { DISK_SIZE, "size" },
 };
 
 struct view {
@@ -39,11 +41,11 @@ struct view {
 	bool follows, supplied, drawn;
 };
 
-static void draw(struct view *view, const struct iotally_device *device, int queue,
+static void draw(struct view *view, const struct iotally_device *device, struct scope scope,
 		 const char *what, const struct iotally_field *field, const struct series *series,
 		 size_t nr_series)
 {
-	char *label = device_label(device, queue);
+	char *label = device_label(device, scope);
 	char *title = format_text("%s: %s, over %s", label, what,
 				  human(iotally_device_elapsed_ns(device), IOTALLY_UNIT_NS).text);
 
@@ -55,58 +57,76 @@ static void draw(struct view *view, const struct iotally_device *device, int que
 	free(label);
 }
 
-/* Reads beside writes, or discards beside flushes. */
-static void draw_pair(struct view *view, const struct iotally_device *disk, enum operation first,
-		      size_t distribution)
+/* The members of a family, two by two: reads beside writes, and discards beside flushes. */
+static void draw_family(struct view *view, const struct iotally_device *device, struct scope scope,
+			const char *family, const char *title)
 {
-	const struct iotally_field *shape = NULL;
-	struct series series[2];
-	size_t count = 0;
+	const struct iotally_field *field, *shape = NULL;
+	struct series series[ARRAY_SIZE(view->histograms)];
+	size_t nr_members = 0, count = 0;
 
-	for (enum operation op = first; op < first + 2; op++) {
-		struct iotally_histogram *histogram = view->histograms[count];
-		const struct iotally_field *field;
-
-		field = operation_field(disk, op, distributions[distribution].suffix);
-		iotally_histogram_clear(histogram);
-		if (!iotally_histogram_add(histogram, disk, field))
+	for_each_field(field, device, scope) {
+		if (!is_in_family(field, family))
+			continue;
+		if (count && (nr_members % ARRAY_SIZE(series) == 0 || !same_shape(field, shape))) {
+			draw(view, device, scope, title, shape, series, count);
+			count = 0;
+		}
+		nr_members++;
+		iotally_histogram_clear(view->histograms[count]);
+		if (!add_buckets(view->histograms[count], device, scope, field))
 			continue;
 		shape = field;
-		series[count++] = (struct series){ operation_names[op], histogram };
+		series[count] = (struct series){ iotally_field_label_value(field), view->histograms[count] };
+		count++;
 	}
-	if (shape)
-		draw(view, disk, WHOLE_DEVICE, distributions[distribution].title, shape, series, count);
+	if (count)
+		draw(view, device, scope, title, shape, series, count);
 }
 
-static void draw_disk(struct view *view, const struct iotally_device *disk)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(distributions); i++) {
-		if (view->chosen && !(view->chosen & 1U << i))
-			continue;
-		draw_pair(view, disk, OP_READ, i);
-		draw_pair(view, disk, OP_DISCARD, i);
-	}
-}
-
-static void draw_fields(struct view *view, const struct iotally_device *device, int queue)
+/* Whether its family is drawn already, through an option or an earlier member. */
+static bool is_drawn(const struct iotally_device *device, struct scope scope,
+		     const struct iotally_field *member)
 {
 	const struct iotally_field *field;
 
-	for_each_field(field, device, queue) {
-		const struct series series = { "count", get_histogram(device, queue, field) };
+	for (size_t i = 0; i < ARRAY_SIZE(distributions); i++)
+		if (is_in_family(member, distributions[i].family))
+			return true;
+	for_each_field(field, device, scope)
+		if (is_in_family(field, iotally_field_family(member)))
+			return field != member;
+	return false;
+}
 
-		if (series.histogram)
-			draw(view, device, queue, iotally_field_name(field), field, &series, 1);
+static void draw_scope(struct view *view, const struct iotally_device *device, struct scope scope)
+{
+	const struct iotally_field *field;
+
+	for (size_t i = 0; i < ARRAY_SIZE(distributions); i++)
+		if (!view->chosen || view->chosen & 1U << i)
+			draw_family(view, device, scope, distributions[i].family, distributions[i].title);
+	if (view->chosen)
+		return;
+	for_each_field(field, device, scope) {
+		const struct series series = { "count", get_histogram(device, scope, field) };
+		const char *family = iotally_field_family(field);
+
+		if (family && !is_drawn(device, scope, field))
+			draw_family(view, device, scope, family, family);
+		else if (!family && series.histogram)
+			draw(view, device, scope, iotally_field_name(field), field, &series, 1);
 	}
 }
 
-static void draw_driver(struct view *view, const struct iotally_device *device)
+static void draw_device(struct view *view, const struct iotally_device *device)
 {
-	draw_fields(view, device, WHOLE_DEVICE);
+	draw_scope(view, device, WHOLE_DEVICE);
 	if (!view->queues)
-		draw_fields(view, device, ALL_QUEUES);
-	for (unsigned int i = 0; view->queues && i < iotally_device_nr_queues(device); i++)
-		draw_fields(view, device, i);
+		draw_scope(view, device, ALL_QUEUES);
+	for_each_kind(kind, iotally_selection_children(view->selection) | (view->queues ? WITH_QUEUES : 0))
+		for_each_scope(scope, device, kind)
+			draw_scope(view, device, scope);
 }
 
 static void say_why_empty(struct view *view, const char *label, bool supplied)
@@ -130,10 +150,7 @@ static void show(const struct iotally_snapshot *window, void *data)
 	for_each_selected(device, window, view->selection) {
 		view->supplied = false;
 		view->drawn = false;
-		if (iotally_device_is_disk(device))
-			draw_disk(view, device);
-		else if (!view->chosen)
-			draw_driver(view, device);
+		draw_device(view, device);
 
 		if (!view->drawn && (view->name_idle || !iotally_device_is_enabled(device))) {
 			char *label = device_label(device, WHOLE_DEVICE);

@@ -71,7 +71,7 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 		return false;
 	child_wait(&run->child, FOREVER);
 
-	after = iotally_snapshot_take();
+	after = iotally_snapshot_take_with(iotally_selection_children(run->summary.selection));
 	window = after ? iotally_window_between(before, after) : NULL;
 	if (window) {
 		warn_of_losses(before, after, run->summary.selection);

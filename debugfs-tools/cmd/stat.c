@@ -71,13 +71,13 @@ static void add_disk(const struct view *view, struct libscols_table *table,
 	free(shown);
 }
 
-static void add_field(struct libscols_table *table, const struct iotally_device *device, int queue,
+static void add_field(struct libscols_table *table, const struct iotally_device *device, struct scope scope,
 		      const char *label, const struct iotally_field *field)
 {
-	const struct iotally_histogram *histogram = get_histogram(device, queue, field);
-	double value = value_of(device, queue, iotally_field_name(field));
+	const struct iotally_histogram *histogram = get_histogram(device, scope, field);
+	double value = real_value(device, scope, field);
 	enum iotally_unit unit = iotally_field_unit(field);
-	char *name = qualified_name(field);
+	char *plain = qualified_name(field), *name = with_label(plain, device, field);
 
 	if (histogram)
 		table_add_row(table, label, name,
@@ -86,11 +86,14 @@ static void add_field(struct libscols_table *table, const struct iotally_device 
 			      human(histogram_percentile(histogram, 50), unit).text,
 			      human(histogram_percentile(histogram, 99), unit).text,
 			      human(histogram_percentile(histogram, 100), unit).text, NULL);
+	else if (iotally_field_is_histogram(field))
+		table_add_row(table, label, name, "-", "", "-", "-", "-", NULL);
 	else if (iotally_field_kind(field) == IOTALLY_KIND_GAUGE)
 		table_add_row(table, label, name, "", human(value, unit).text, NULL);
 	else
 		table_add_row(table, label, name, human(per_second(device, value), unit).text, NULL);
 	free(name);
+	free(plain);
 }
 
 /* A driver's fields are its own, so each gets a row. */
@@ -152,7 +155,7 @@ static void print_json(const struct view *view, const struct iotally_snapshot *w
 		if (!is_shown(view, device))
 			continue;
 		map = json_append(json_object_object_get(document, "devices"),
-				  summary_json_device(device, false));
+				  summary_json_device(device, 0));
 		if (!iotally_device_is_disk(device))
 			continue;
 		map = json_set(map, "columns", json_map());

@@ -7,6 +7,7 @@
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/select.h"
+#include "util/values.h"
 
 static const struct family up_family = {
 	.name = "iotally_up",
@@ -44,7 +45,6 @@ struct subject {
 struct scrape {
 	struct exporter *exporter;
 	struct encoder encoder;
-	struct iotally_histogram *histogram;
 	struct subject *subjects;
 	size_t nr_subjects;
 };
@@ -67,7 +67,7 @@ bool exporter_option(struct exporter *exporter, int key, const char *argument)
 	if (key == 'i' || key == 'x')
 		add_pattern(key == 'i' ? &exporter->include : &exporter->exclude, argument);
 	else if (key == 'q')
-		exporter->queues = true;
+		exporter->kinds |= WITH_QUEUES;
 	else if (key == 'a')
 		exporter->all = true;
 	else
@@ -181,51 +181,49 @@ static void export_enabled(struct scrape *scrape, const struct subject *subject)
 		encoder_add(&scrape->encoder, &enabled_family, &sample);
 }
 
-/* The value of the device, or of its queue @queue if the field has that scope. */
+/* The value of the label that tells a child from its siblings, or NULL for the device. */
+static char *child_label(const struct iotally_device *device, struct scope scope)
+{
+	const struct iotally_child *child = iotally_scope_child(device, scope.kind, scope.index);
+
+	if (child)
+		return escape(iotally_child_name(child), ESCAPE_UTF8);
+	return scope.kind == IOTALLY_SCOPE_DEVICE ? NULL : format_text("%zu", scope.index);
+}
+
 static void export_value(struct scrape *scrape, const struct family *family,
 			 const struct family_member *member, const struct subject *subject,
-			 unsigned int queue)
+			 struct scope scope)
 {
-	const struct iotally_device *device = subject->device;
-	const struct iotally_field *field = member->field;
-	bool of_queue = iotally_field_scope(field) == IOTALLY_SCOPE_QUEUE;
 	struct sample sample = {};
-	char number[16] = "";
+	char *child;
 
-	if (!(of_queue ? iotally_device_queue_value(device, queue, field, &sample.value) :
-			 iotally_device_value(device, field, &sample.value)))
+	if (!get_value(subject->device, scope, member->field, &sample.value))
 		return;
 	if (family->type == FAMILY_HISTOGRAM) {
-		sample.histogram = scrape->histogram;
-		iotally_histogram_clear(scrape->histogram);
-		if (of_queue)
-			iotally_histogram_add_queue(scrape->histogram, device, queue, field);
-		else
-			iotally_histogram_add(scrape->histogram, device, field);
+		sample.histogram = get_histogram(subject->device, scope, member->field);
 		if (!iotally_histogram_count(sample.histogram) && !scrape->exporter->all)
 			return;
 	}
-	if (of_queue)
-		snprintf(number, sizeof(number), "%u", queue);
+	child = child_label(subject->device, scope);
 	add_label(&sample, "device", subject->name);
 	add_label(&sample, member->label.name, member->label.value);
-	add_label(&sample, "queue", number);
+	add_label(&sample, iotally_scope_name(scope.kind), child);
 	encoder_add(&scrape->encoder, family, &sample);
+	free(child);
 }
 
 static void export_family(struct scrape *scrape, const struct family *family,
 			  const struct subject *subject)
 {
-	unsigned int count = 1;
+	enum iotally_scope kind = iotally_field_scope(family_shape(family));
 
-	if (iotally_field_scope(family_shape(family)) == IOTALLY_SCOPE_QUEUE)
-		count = scrape->exporter->queues ? iotally_device_nr_queues(subject->device) : 0;
-	for (size_t i = 0; i < family->nr_members; i++) {
-		if (family->members[i].source != iotally_device_source(subject->device))
-			continue;
-		for (unsigned int queue = 0; queue < count; queue++)
-			export_value(scrape, family, &family->members[i], subject, queue);
-	}
+	if (kind != IOTALLY_SCOPE_DEVICE && !(scrape->exporter->kinds & 1U << kind))
+		return;
+	for (size_t i = 0; i < family->nr_members; i++)
+		if (family->members[i].source == iotally_device_source(subject->device))
+			for_each_scope(scope, subject->device, kind)
+				export_value(scrape, family, &family->members[i], subject, scope);
 }
 
 static void export_devices(struct scrape *scrape, const struct family_list *list)
@@ -243,7 +241,7 @@ static void export_devices(struct scrape *scrape, const struct family_list *list
 struct buffer exporter_render(struct exporter *exporter, const struct iotally_snapshot *snapshot,
 			      const struct format *format)
 {
-	struct scrape scrape = { exporter, .histogram = must(iotally_histogram_new()) };
+	struct scrape scrape = { .exporter = exporter };
 	struct sample up = { .value = !!snapshot }, build = { .value = 1 };
 	struct family_list list = {};
 
@@ -252,7 +250,7 @@ struct buffer exporter_render(struct exporter *exporter, const struct iotally_sn
 	add_label(&build, "version", iotally_version());
 	encoder_add(&scrape.encoder, &build_family, &build);
 	if (snapshot) {
-		list = family_list_new(snapshot);
+		list = family_list_new(snapshot, exporter->kinds & ~WITH_QUEUES);
 		choose_subjects(&scrape, snapshot);
 		export_devices(&scrape, &list);
 	}
@@ -262,7 +260,6 @@ struct buffer exporter_render(struct exporter *exporter, const struct iotally_sn
 		free(scrape.subjects[i].name);
 	free(scrape.subjects);
 	family_list_free(&list);
-	iotally_histogram_free(scrape.histogram);
 	return scrape.encoder.output;
 }
 

@@ -20,7 +20,9 @@ struct patterns {
 /* Starts zeroed. */
 struct exporter {
 	struct patterns include, exclude;
-	bool queues, all;
+	/* The kinds of children that get series: WITH_QUEUES, and enum iotally_children. */
+	unsigned int kinds;
+	bool all;
 	struct identity_cache identities;
 };
 

@@ -8,72 +8,30 @@
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/units.h"
+#include "util/values.h"
 
 #define BUCKETS_PER_OCTAVE	8
 /* 2^-20 s is about a microsecond, and no disk has blocks below 2^9 bytes. */
 #define FIRST_LATENCY_EDGE	(-20 * BUCKETS_PER_OCTAVE)
 #define FIRST_DISK_SIZE_EDGE	9
 
-static const char *const operations[] = { "read", "write", "discard", "flush" };
-static const char *const contexts[] = { "hardirq", "softirq", "task", "polled" };
-
-/* The kernel's help describes one field, and these families join several. */
-static const struct joint_help {
-	const char *stem;
-	const char *help;
-} joint_helps[] = {
-	{ "ios", "I/Os completed, failures included" },
-	{ "bytes", "Bytes of the I/Os completed, failures included" },
-	{ "errors", "I/Os completed with an error" },
-	{ "errors_by_status", "I/Os completed with an error, by status" },
-	{ "completed", "I/Os completed, by the context of their completion" },
-	{ "service_ns", "Time from issue to the driver until completion" },
-	{ "wait_ns", "Time from the creation of a request until its last issue" },
-	{ "size_bytes", "Size of the I/Os completed" },
-};
+/* Labels that the exporter or Prometheus sets, besides the names of the scopes. */
+static const char *const reserved_labels[] = { "le", "quantile", "job", "instance" };
 
 /* What the formats append to a family's name, and another family must therefore avoid. */
 static const char *const reserved_suffixes[] = {
 	"", "_total", "_created", "_bucket", "_count", "_sum", "_info",
 };
 
-static bool is_disk_source(const struct iotally_source *source)
+static bool is_reserved_label(const char *name)
 {
-	return !strcmp(iotally_source_name(source), "block");
-}
-
-/* What follows "@word_" in @name, or NULL. */
-static const char *after_word(const char *name, const char *word)
-{
-	size_t length = strlen(word);
-
-	return !strncmp(name, word, length) && name[length] == '_' ? name + length + 1 : NULL;
-}
-
-/* Move the part of a disk's field name that is a dimension into a label. */
-static void split_label(struct family_member *member)
-{
-	const char *name = member->stem, *rest;
-
-	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
-		rest = after_word(name, operations[i]);
-		if (rest) {
-			member->stem = rest;
-			member->label = (struct label){ "operation", operations[i] };
-		}
-	}
-	rest = after_word(name, "completed");
-	for (size_t i = 0; rest && i < ARRAY_SIZE(contexts); i++) {
-		if (!strcmp(rest, contexts[i])) {
-			member->stem = "completed";
-			member->label = (struct label){ "context", rest };
-		}
-	}
-	rest = after_word(name, "errors");
-	if (rest) {
-		member->stem = "errors_by_status";
-		member->label = (struct label){ "status", rest };
-	}
+	for_each_kind(kind, ~0U)
+		if (!strcmp(name, iotally_scope_name(kind)))
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(reserved_labels); i++)
+		if (!strcmp(name, reserved_labels[i]))
+			return true;
+	return false;
 }
 
 static void cut_suffix(char *name, const char *suffix)
@@ -87,16 +45,17 @@ static void cut_suffix(char *name, const char *suffix)
 /* From the second attempt on, the number goes before the unit. */
 static char *derive_name(const struct family_member *member, unsigned int attempt)
 {
-	bool of_queue = iotally_field_scope(member->field) == IOTALLY_SCOPE_QUEUE;
+	enum iotally_scope scope = iotally_field_scope(member->field);
 	enum iotally_unit unit = iotally_field_unit(member->field);
-	const char *scope = of_queue ? "queue_" : "", *ending = "";
+	const char *kind = scope == IOTALLY_SCOPE_DEVICE ? "" : iotally_scope_name(scope);
+	const char *ending = "";
 	char *base, *name;
 
-	if (is_disk_source(member->source))
-		base = format_text("iotally_%s%s", scope, member->stem);
+	if (iotally_source_is_primary(member->source))
+		base = format_text("iotally_%s%s%s", kind, *kind ? "_" : "", member->stem);
 	else
-		base = format_text("iotally_driver_%s_%s%s", iotally_source_name(member->source),
-				   scope, member->stem);
+		base = format_text("iotally_driver_%s_%s%s%s", iotally_source_name(member->source),
+				   kind, *kind ? "_" : "", member->stem);
 	/* Only a file that the kernel did not write has such a source name. */
 	for (char *c = base; *(c += strspn(c, "abcdefghijklmnopqrstuvwxyz0123456789_"));)
 		*c = '_';
@@ -147,11 +106,9 @@ static char *unique_name(const struct family_list *list, const struct family_mem
 
 static char *derive_help(const struct family_member *member)
 {
-	const char *help = iotally_field_help(member->field);
+	const char *help = member->label.name ? iotally_field_family_help(member->field) :
+						iotally_field_help(member->field);
 
-	for (size_t i = 0; member->label.name && i < ARRAY_SIZE(joint_helps); i++)
-		if (!strcmp(member->stem, joint_helps[i].stem))
-			help = joint_helps[i].help;
 	return escape(*help ? help : member->stem, ESCAPE_UTF8);
 }
 
@@ -163,7 +120,7 @@ static void choose_edges(struct family *family, const struct family_member *memb
 	if (iotally_field_kind(member->field) == IOTALLY_KIND_LATENCY) {
 		family->edge_step = BUCKETS_PER_OCTAVE;
 		first = FIRST_LATENCY_EDGE;
-	} else if (is_disk_source(member->source) && family->unit == IOTALLY_UNIT_BYTES) {
+	} else if (iotally_source_is_primary(member->source) && family->unit == IOTALLY_UNIT_BYTES) {
 		first = FIRST_DISK_SIZE_EDGE;
 	}
 	while (first < iotally_field_first_bucket(member->field))
@@ -194,15 +151,21 @@ static struct family *add_family(struct family_list *list, const struct family_m
 /* A reloaded driver has two sources of one name, whose equal fields are one family. */
 static bool are_related(const struct family_member *one, const struct family_member *other)
 {
-	const struct iotally_field *a = one->field, *b = other->field;
-
-	return !strcmp(one->stem, other->stem) && !one->label.name == !other->label.name &&
+	return !strcmp(one->stem, other->stem) &&
+	       !strcmp(one->label.name ?: "", other->label.name ?: "") &&
 	       !strcmp(iotally_source_name(one->source), iotally_source_name(other->source)) &&
-	       iotally_field_scope(a) == iotally_field_scope(b) &&
-	       iotally_field_kind(a) == iotally_field_kind(b) &&
-	       iotally_field_unit(a) == iotally_field_unit(b) &&
-	       iotally_field_first_bucket(a) == iotally_field_first_bucket(b) &&
-	       iotally_field_last_bucket(a) == iotally_field_last_bucket(b);
+	       iotally_field_scope(one->field) == iotally_field_scope(other->field) &&
+	       same_shape(one->field, other->field);
+}
+
+/* Two fields of one source with the same label would be one series twice. */
+static bool has_twin(const struct family *family, const struct family_member *member)
+{
+	for (size_t i = 0; member->label.name && i < family->nr_members; i++)
+		if (family->members[i].source == member->source &&
+		    !strcmp(family->members[i].label.value, member->label.value))
+			return true;
+	return false;
 }
 
 static void add_field(struct family_list *list, const struct iotally_source *source,
@@ -211,10 +174,14 @@ static void add_field(struct family_list *list, const struct iotally_source *sou
 	struct family_member member = { source, field, iotally_field_name(field), {} };
 	struct family *family = NULL;
 
-	if (is_disk_source(source))
-		split_label(&member);
+	if (iotally_field_family(field) && !is_reserved_label(iotally_field_label(field))) {
+		member.stem = iotally_field_family(field);
+		member.label.name = iotally_field_label(field);
+		member.label.value = escape(iotally_field_label_value(field), ESCAPE_UTF8);
+	}
 	for (size_t i = 0; !family && i < list->count; i++)
-		if (are_related(list->families[i].members, &member))
+		if (are_related(list->families[i].members, &member) &&
+		    !has_twin(&list->families[i], &member))
 			family = &list->families[i];
 	if (!family)
 		family = add_family(list, &member);
@@ -223,7 +190,7 @@ static void add_field(struct family_list *list, const struct iotally_source *sou
 	family->members[family->nr_members++] = member;
 }
 
-struct family_list family_list_new(const struct iotally_snapshot *snapshot)
+struct family_list family_list_new(const struct iotally_snapshot *snapshot, unsigned int children)
 {
 	const struct iotally_source *source;
 	const struct iotally_field *field;
@@ -232,12 +199,19 @@ struct family_list family_list_new(const struct iotally_snapshot *snapshot)
 	for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++)
 		for (size_t j = 0; (field = iotally_source_field(source, j)); j++)
 			add_field(&list, source, field);
+	/* These come last, so that asking for them changes no other family's name. */
+	for_each_kind(kind, children)
+		for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++)
+			for (size_t j = 0; (field = iotally_source_scope_field(source, kind, j)); j++)
+				add_field(&list, source, field);
 	return list;
 }
 
 void family_list_free(struct family_list *list)
 {
 	for (size_t i = 0; i < list->count; i++) {
+		for (size_t j = 0; j < list->families[i].nr_members; j++)
+			free((char *)list->families[i].members[j].label.value);
 		free((char *)list->families[i].name);
 		free((char *)list->families[i].help);
 		free(list->families[i].members);

@@ -51,8 +51,11 @@ struct family_list {
 	size_t count;
 };
 
-/* The families of all of a snapshot's fields. They last as long as it does. */
-struct family_list family_list_new(const struct iotally_snapshot *snapshot);
+/*
+ * The families of a snapshot's devices and queues, and of these kinds of keyed
+ * @children. They last as long as the snapshot does.
+ */
+struct family_list family_list_new(const struct iotally_snapshot *snapshot, unsigned int children);
 void family_list_free(struct family_list *list);
 
 /* "_total", "_info" or "". */

@@ -7,13 +7,12 @@
 #include <string.h>
 
 #include "trace/filter.h"
+#include "util/disk.h"
 #include "util/message.h"
 #include "util/select.h"
 
 /* The kernel takes less than a page. This leaves room for the other conditions. */
 #define MAX_DISKS_LENGTH	3800
-
-static const char *const operations[] = { "read", "write", "discard", "flush" };
 
 /* Append @term, which is freed, to the expression. */
 static void join(char **expression, const char *operator, char *term)
@@ -42,13 +41,13 @@ void filter_require(char **filter, const char *format, ...)
 void filter_operations(char **filter, const char *list)
 {
 	char *copy = allocated(strdup(list)), *rest = copy, *choice = NULL, *word;
-	bool wanted[ARRAY_SIZE(operations)] = {};
+	bool wanted[NR_OPERATIONS] = {};
 
 	while ((word = strsep(&rest, ","))) {
 		size_t i = 0;
 
-		while (strcmp(word, operations[i]))
-			if (++i == ARRAY_SIZE(operations))
+		while (strcmp(word, operation_names[i]))
+			if (++i == NR_OPERATIONS)
 				die_usage("'%s' is none of read, write, discard and flush", word);
 		if (!wanted[i])
 			join(&choice, "||", format_text("op == \"%s\"", word));

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/disk.h"
 #include "util/escape.h"
 #include "util/identity.h"
 #include "util/message.h"
@@ -33,10 +34,7 @@ struct inquiry {
 /* A disk with an old I/O in flight would only swallow one more process. */
 static bool seems_hung(const struct iotally_device *device)
 {
-	uint64_t age;
-
-	iotally_device_value(device, iotally_device_field(device, "oldest_in_flight_ns"), &age);
-	return age > PATIENCE_MS * (NSEC_PER_SEC / 1000);
+	return oldest_io_ns(device) > PATIENCE_MS * (NSEC_PER_SEC / 1000);
 }
 
 static bool is_readable(int fd, int timeout_ms)

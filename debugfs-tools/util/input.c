@@ -130,7 +130,9 @@ static struct iotally_snapshot *last_in_file(const char *path)
 struct iotally_snapshot *latest_snapshot(const char *path,
 					 const struct iotally_selection *selection)
 {
-	struct iotally_snapshot *snapshot = path ? last_in_file(path) : must(iotally_snapshot_take());
+	unsigned int children = iotally_selection_children(selection);
+	struct iotally_snapshot *snapshot = path ? last_in_file(path) :
+						   must(iotally_snapshot_take_with(children));
 
 	check(iotally_selection_check(selection, snapshot));
 	return snapshot;

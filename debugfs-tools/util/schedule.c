@@ -85,7 +85,7 @@ void schedule_watch(struct schedule *schedule, const struct iotally_selection *s
 		struct iotally_snapshot *later, *window = NULL;
 
 		wait_for_signal(&none, NULL, schedule->deadline_ns);
-		later = iotally_snapshot_take();
+		later = iotally_snapshot_take_with(iotally_selection_children(selection));
 		if (!schedule_tolerates(schedule, !later))
 			die("%s", iotally_error());
 		if (later) {

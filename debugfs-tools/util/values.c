@@ -1,107 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a device's values for display. */
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "util/message.h"
 #include "util/units.h"
 #include "util/values.h"
 
-const char *const operation_names[NR_OPERATIONS] = {
-	[OP_READ] = "read",
-	[OP_WRITE] = "write",
-	[OP_DISCARD] = "discard",
-	[OP_FLUSH] = "flush",
-};
-
 const struct percentile percentiles[NR_PERCENTILES] = {
 	{ "p50", 50 }, { "p90", 90 }, { "p99", 99 }, { "p99_9", 99.9 }, { "max", 100 },
 };
 
-static enum iotally_scope scope_of(int queue)
+/* The indexes that a scope stands for: from *@first, and below the result. */
+static size_t index_range(const struct iotally_device *device, struct scope scope, size_t *first)
 {
-	return queue == WHOLE_DEVICE ? IOTALLY_SCOPE_DEVICE : IOTALLY_SCOPE_QUEUE;
+	*first = scope.index == EVERY_CHILD ? 0 : scope.index;
+	return scope.index == EVERY_CHILD ? iotally_scope_count(device, scope.kind) : scope.index + 1;
 }
 
-const struct iotally_field *next_field(const struct iotally_device *device, int queue,
-				       size_t *index)
+bool get_value(const struct iotally_device *device, struct scope scope,
+	       const struct iotally_field *field, uint64_t *value)
 {
-	const struct iotally_field *field;
-
-	while ((field = iotally_source_field(iotally_device_source(device), (*index)++)))
-		if (iotally_field_scope(field) == scope_of(queue))
-			break;
-	return field;
-}
-
-bool get_value(const struct iotally_device *device, int queue, const struct iotally_field *field,
-	       uint64_t *value)
-{
+	size_t index, end = index_range(device, scope, &index);
 	bool present = false;
 	uint64_t part;
 
-	if (queue == WHOLE_DEVICE)
-		return iotally_device_value(device, field, value);
-	if (queue != ALL_QUEUES)
-		return iotally_device_queue_value(device, queue, field, value);
-	*value = 0;
-	for (unsigned int i = 0; i < iotally_device_nr_queues(device); i++) {
-		present = iotally_device_queue_value(device, i, field, &part);
+	for (*value = 0; index < end; index++) {
+		present = iotally_scope_value(device, index, field, &part);
 		*value += part;
 	}
 	return present;
 }
 
-const struct iotally_histogram *get_histogram(const struct iotally_device *device, int queue,
-					      const struct iotally_field *field)
+bool add_buckets(struct iotally_histogram *histogram, const struct iotally_device *device,
+		 struct scope scope, const struct iotally_field *field)
+{
+	size_t index, end = index_range(device, scope, &index);
+	bool present = false;
+
+	for (; index < end; index++)
+		present = iotally_histogram_add_scope(histogram, device, index, field);
+	return present;
+}
+
+const struct iotally_histogram *get_histogram(const struct iotally_device *device,
+					      struct scope scope, const struct iotally_field *field)
 {
 	static struct iotally_histogram *histogram;
-	bool present = false;
 
 	histogram = histogram ?: must(iotally_histogram_new());
 	iotally_histogram_clear(histogram);
-	if (queue == WHOLE_DEVICE)
-		present = iotally_histogram_add(histogram, device, field);
-	else if (queue != ALL_QUEUES)
-		present = iotally_histogram_add_queue(histogram, device, queue, field);
-	else
-		for (unsigned int i = 0; i < iotally_device_nr_queues(device); i++)
-			present = iotally_histogram_add_queue(histogram, device, i, field);
-	return present ? histogram : NULL;
+	return add_buckets(histogram, device, scope, field) ? histogram : NULL;
 }
 
-static double real_value(const struct iotally_device *device, int queue,
-			 const struct iotally_field *field)
+double real_value(const struct iotally_device *device, struct scope scope,
+		  const struct iotally_field *field)
 {
 	uint64_t value;
 
-	return get_value(device, queue, field, &value) ? (double)value : NAN;
+	return get_value(device, scope, field, &value) ? (double)value : NAN;
 }
 
-const struct iotally_field *find_field(const struct iotally_device *device, int queue,
+const struct iotally_field *find_field(const struct iotally_device *device, struct scope scope,
 				       const char *name)
 {
-	return iotally_source_find(iotally_device_source(device), scope_of(queue), name);
+	return iotally_source_find(iotally_device_source(device), scope.kind, name);
 }
 
-double value_of(const struct iotally_device *device, int queue, const char *name)
+double value_of(const struct iotally_device *device, struct scope scope, const char *name)
 {
-	return real_value(device, queue, find_field(device, queue, name));
+	return real_value(device, scope, find_field(device, scope, name));
 }
 
-const struct iotally_field *operation_field(const struct iotally_device *device,
-					    enum operation operation, const char *suffix)
+bool same_shape(const struct iotally_field *a, const struct iotally_field *b)
 {
-	char name[64];
-
-	snprintf(name, sizeof(name), "%s_%s", operation_names[operation], suffix);
-	return iotally_device_field(device, name);
+	return iotally_field_kind(a) == iotally_field_kind(b) &&
+	       iotally_field_unit(a) == iotally_field_unit(b) &&
+	       iotally_field_first_bucket(a) == iotally_field_first_bucket(b) &&
+	       iotally_field_last_bucket(a) == iotally_field_last_bucket(b);
 }
 
-double operation_value(const struct iotally_device *device, enum operation operation,
-		       const char *suffix)
+bool is_in_family(const struct iotally_field *field, const char *family)
 {
-	return real_value(device, WHOLE_DEVICE, operation_field(device, operation, suffix));
+	return family && !strcmp(iotally_field_family(field) ?: "", family);
+}
+
+bool is_primary(const struct iotally_device *device)
+{
+	return iotally_source_is_primary(iotally_device_source(device));
 }
 
 double per_second(const struct iotally_device *device, double value)
@@ -123,13 +110,6 @@ double histogram_percentile(const struct iotally_histogram *histogram, double pe
 	return iotally_histogram_percentile(histogram, percent);
 }
 
-double queue_mean_ns(const struct iotally_device *device, int queue)
-{
-	double timed = value_of(device, queue, "ios") - value_of(device, queue, "untimed");
-
-	return timed > 0 ? value_of(device, queue, "service_ns") / timed : NAN;
-}
-
 bool is_quiet(const struct iotally_device *device)
 {
 	return iotally_device_is_idle(device) && iotally_device_is_enabled(device);
@@ -137,20 +117,46 @@ bool is_quiet(const struct iotally_device *device)
 
 char *qualified_name(const struct iotally_field *field)
 {
-	return format_text("%s%s", iotally_field_scope(field) == IOTALLY_SCOPE_QUEUE ? "queues." : "",
-			   iotally_field_name(field));
+	enum iotally_scope scope = iotally_field_scope(field);
+
+	if (scope == IOTALLY_SCOPE_DEVICE)
+		return format_text("%s", iotally_field_name(field));
+	return format_text("%ss.%s", iotally_scope_name(scope), iotally_field_name(field));
 }
 
-char *device_label(const struct iotally_device *device, int queue)
+char *with_label(const char *name, const struct iotally_device *device,
+		 const struct iotally_field *field)
+{
+	if (is_primary(device) || !iotally_field_label(field))
+		return format_text("%s", name);
+	return format_text("%s{%s=%s}", name, iotally_field_label(field),
+			   iotally_field_label_value(field));
+}
+
+/* What follows the device's name in a label. */
+static char *scope_label(const struct iotally_device *device, struct scope scope)
+{
+	const struct iotally_child *child = iotally_scope_child(device, scope.kind, scope.index);
+	const char *kind = iotally_scope_name(scope.kind);
+
+	if (scope.kind == IOTALLY_SCOPE_DEVICE)
+		return format_text("%s", "");
+	if (scope.index == EVERY_CHILD)
+		return format_text(" %ss", kind);
+	if (!child)
+		return format_text(" %s %zu", kind, scope.index);
+	return format_text(" %s %s%s", kind, iotally_child_name(child),
+			   iotally_child_is_removed(child) ? " (removed)" : "");
+}
+
+char *device_label(const struct iotally_device *device, struct scope scope)
 {
 	const char *dm_name = iotally_device_dm_name(device);
-	char place[32] = "";
+	char *place = scope_label(device, scope), *label;
 
-	if (queue == ALL_QUEUES)
-		snprintf(place, sizeof(place), " queues");
-	else if (queue != WHOLE_DEVICE)
-		snprintf(place, sizeof(place), " queue %d", queue);
-	return format_text("%s%s%s%s%s%s", iotally_device_name(device),
-			   dm_name ? " (" : "", dm_name ?: "", dm_name ? ")" : "", place,
-			   iotally_device_is_enabled(device) ? "" : " (disabled)");
+	label = format_text("%s%s%s%s%s%s", iotally_device_name(device),
+			    dm_name ? " (" : "", dm_name ?: "", dm_name ? ")" : "", place,
+			    iotally_device_is_enabled(device) ? "" : " (disabled)");
+	free(place);
+	return label;
 }

@@ -5,13 +5,28 @@
 
 #include <iotally.h>
 
-/* In place of a queue's number: the device's own fields, and the sum of its queues. */
-#define WHOLE_DEVICE	(-1)
-#define ALL_QUEUES	(-2)
+/* Which of a device's values are meant: its own, one child's, or the sum of one kind's. */
+struct scope {
+	enum iotally_scope kind;
+	size_t index;
+};
 
-/* The operations of a disk, which its fields are named after. */
-enum operation { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, NR_OPERATIONS };
-extern const char *const operation_names[NR_OPERATIONS];
+#define EVERY_CHILD	SIZE_MAX
+#define WHOLE_DEVICE	((struct scope){ IOTALLY_SCOPE_DEVICE, 0 })
+#define ALL_QUEUES	((struct scope){ IOTALLY_SCOPE_QUEUE, EVERY_CHILD })
+
+/* Declare @each, and visit the device's scopes of one kind. */
+#define for_each_scope(each, device, wanted)					\
+	for (struct scope each = { wanted, 0 };					\
+	     each.index < iotally_scope_count(device, each.kind); each.index++)
+
+/* Declare @kind, and visit the scopes whose bits are in @kinds, as in enum iotally_children. */
+#define for_each_kind(kind, kinds)						\
+	for (enum iotally_scope kind = 0; iotally_scope_name(kind); kind++)	\
+		if ((kinds) & 1U << kind)
+
+/* A bit that goes with those of enum iotally_children. */
+#define WITH_QUEUES	(1U << IOTALLY_SCOPE_QUEUE)
 
 /* The percentiles of a summary. */
 #define NR_PERCENTILES	5
@@ -20,43 +35,56 @@ extern const struct percentile {
 	double percent;
 } percentiles[NR_PERCENTILES];
 
-/* Visit the fields of a device or of a queue. */
-const struct iotally_field *next_field(const struct iotally_device *device, int queue,
-				       size_t *index);
+/* Visit the fields of a scope. */
+#define for_each_field(field, device, scope)					\
+	for (size_t field_index = 0;						\
+	     ((field) = iotally_source_scope_field(iotally_device_source(device),	\
+						   (scope).kind, field_index));	\
+	     field_index++)
 
-#define for_each_field(field, device, queue)					\
-	for (size_t field_index = 0; ((field) = next_field(device, queue, &field_index));)
-
-bool get_value(const struct iotally_device *device, int queue, const struct iotally_field *field,
-	       uint64_t *value);
+/* These take a field of the scope's kind, or NULL. */
+bool get_value(const struct iotally_device *device, struct scope scope,
+	       const struct iotally_field *field, uint64_t *value);
+double real_value(const struct iotally_device *device, struct scope scope,
+		  const struct iotally_field *field);
+bool add_buckets(struct iotally_histogram *histogram, const struct iotally_device *device,
+		 struct scope scope, const struct iotally_field *field);
 
 /* NULL if it is absent or no histogram. The next call reuses the result. */
-const struct iotally_histogram *get_histogram(const struct iotally_device *device, int queue,
-					      const struct iotally_field *field);
+const struct iotally_histogram *get_histogram(const struct iotally_device *device,
+					      struct scope scope, const struct iotally_field *field);
 
-const struct iotally_field *find_field(const struct iotally_device *device, int queue,
+const struct iotally_field *find_field(const struct iotally_device *device, struct scope scope,
 				       const char *name);
-double value_of(const struct iotally_device *device, int queue, const char *name);
+double value_of(const struct iotally_device *device, struct scope scope, const char *name);
 
-/* The field OP_SUFFIX of a disk, such as read_ios, or NULL. */
-const struct iotally_field *operation_field(const struct iotally_device *device,
-					    enum operation operation, const char *suffix);
-double operation_value(const struct iotally_device *device, enum operation operation,
-		       const char *suffix);
+/* Whether two fields are of one kind and unit, and have the same buckets if any. */
+bool same_shape(const struct iotally_field *a, const struct iotally_field *b);
+
+/* False if @family is NULL. */
+bool is_in_family(const struct iotally_field *field, const char *family);
+
+/*
+ * Whether its source is primary. Such a source has many fields, which the manual
+ * explains; any other has a few of its own choosing, so views show them all.
+ */
+bool is_primary(const struct iotally_device *device);
 
 double per_second(const struct iotally_device *device, double value);
 double histogram_mean(const struct iotally_histogram *histogram);
 double histogram_percentile(const struct iotally_histogram *histogram, double percent);
-/* The mean service time of a disk's hardware queue. */
-double queue_mean_ns(const struct iotally_device *device, int queue);
 
 /* Whether an output without idle devices leaves it out. It must show a disabled one. */
 bool is_quiet(const struct iotally_device *device);
 
-/* Allocated: the field's name, after "queues." if it is of a queue. */
+/* Allocated: the field's name, after "queues." or the like if it is of a child. */
 char *qualified_name(const struct iotally_field *field);
 
-/* Allocated: the name, with the dm name, the queue, and whether it is disabled. */
-char *device_label(const struct iotally_device *device, int queue);
+/* Allocated: @name, and for a driver's field with a label, "{LABEL=VALUE}" after it. */
+char *with_label(const char *name, const struct iotally_device *device,
+		 const struct iotally_field *field);
+
+/* Allocated: the name, with the dm name, the child, and whether it is disabled. */
+char *device_label(const struct iotally_device *device, struct scope scope);
 
 #endif /* IOTALLY_VALUES_H */

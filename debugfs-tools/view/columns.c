@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/disk.h"
 #include "util/message.h"
 #include "util/values.h"
 #include "view/columns.h"
@@ -22,13 +23,15 @@
 
 /* The sum of the values that are present, or NAN if none is. */
 static double sum(const struct iotally_device *disk, const struct column *column,
-		  const char *suffix)
+		  const char *family)
 {
 	double total = NAN;
 
 	for (enum operation op = 0; op < NR_OPERATIONS; op++) {
-		double value = column->operations & 1U << op ? operation_value(disk, op, suffix) : NAN;
+		double value = NAN;
 
+		if (column->operations & 1U << op)
+			value = operation_value_in(disk, WHOLE_DEVICE, op, family);
 		if (!isnan(value))
 			total = isnan(total) ? value : total + value;
 	}
@@ -37,7 +40,7 @@ static double sum(const struct iotally_device *disk, const struct column *column
 
 /* The next call reuses the result. */
 static const struct iotally_histogram *merged(const struct iotally_device *disk,
-					      const struct column *column, const char *suffix)
+					      const struct column *column, const char *family)
 {
 	static struct iotally_histogram *histogram;
 
@@ -45,54 +48,54 @@ static const struct iotally_histogram *merged(const struct iotally_device *disk,
 	iotally_histogram_clear(histogram);
 	for (enum operation op = 0; op < NR_OPERATIONS; op++)
 		if (column->operations & 1U << op)
-			iotally_histogram_add(histogram, disk, operation_field(disk, op, suffix));
+			iotally_histogram_add(histogram, disk, operation_field(disk, op, family));
 	return histogram;
 }
 
 static double io_rate(const struct iotally_device *disk, const struct column *column)
 {
-	return per_second(disk, sum(disk, column, "ios"));
+	return per_second(disk, sum(disk, column, DISK_IOS));
 }
 
 static double throughput(const struct iotally_device *disk, const struct column *column)
 {
-	return per_second(disk, sum(disk, column, "bytes")) / column->argument;
+	return per_second(disk, sum(disk, column, DISK_BYTES)) / column->argument;
 }
 
 static double mean_size(const struct iotally_device *disk, const struct column *column)
 {
-	return ratio(sum(disk, column, "bytes"), sum(disk, column, "ios")) / column->argument;
+	return ratio(sum(disk, column, DISK_BYTES), sum(disk, column, DISK_IOS)) / column->argument;
 }
 
 /* A bio-based device has no wait, and fmax() turns its NAN into 0. */
 static double await(const struct iotally_device *disk, const struct column *column)
 {
-	double wait = fmax(histogram_mean(merged(disk, column, "wait_ns")), 0);
+	double wait = fmax(histogram_mean(merged(disk, column, DISK_WAIT)), 0);
 
-	return (wait + histogram_mean(merged(disk, column, "service_ns"))) / column->argument;
+	return (wait + histogram_mean(merged(disk, column, DISK_SERVICE))) / column->argument;
 }
 
 /* Little's law: the time that all I/Os spent in the system, over the time that passed. */
 static double mean_depth(const struct iotally_device *disk, const struct column *column)
 {
-	return ratio(fmax(sum(disk, column, "wait_ns"), 0) + sum(disk, column, "service_ns"),
+	return ratio(fmax(sum(disk, column, DISK_WAIT), 0) + sum(disk, column, DISK_SERVICE),
 		     iotally_device_elapsed_ns(disk));
 }
 
 static double latency(const struct iotally_device *disk, const struct column *column)
 {
-	return histogram_percentile(merged(disk, column, "service_ns"), column->argument);
+	return histogram_percentile(merged(disk, column, DISK_SERVICE), column->argument);
 }
 
 static double errors(const struct iotally_device *disk, const struct column *column)
 {
-	return sum(disk, column, "errors");
+	return sum(disk, column, DISK_ERRORS);
 }
 
 /* The clock and the busy time are not read at the same instant. */
 static double utilisation(const struct iotally_device *disk, const struct column *column)
 {
-	double share = ratio(value_of(disk, WHOLE_DEVICE, "busy_ns"), iotally_device_elapsed_ns(disk));
+	double share = ratio(value_of(disk, WHOLE_DEVICE, DISK_BUSY), iotally_device_elapsed_ns(disk));
 
 	return (share > 1 ? 1 : share) * column->argument;
 }
@@ -100,12 +103,12 @@ static double utilisation(const struct iotally_device *disk, const struct column
 static double in_flight(const struct iotally_device *disk,
 			const struct column *column __maybe_unused)
 {
-	return value_of(disk, WHOLE_DEVICE, "in_flight");
+	return value_of(disk, WHOLE_DEVICE, DISK_IN_FLIGHT);
 }
 
 static double oldest(const struct iotally_device *disk, const struct column *column __maybe_unused)
 {
-	return value_of(disk, WHOLE_DEVICE, "oldest_in_flight_ns");
+	return value_of(disk, WHOLE_DEVICE, DISK_OLDEST_IN_FLIGHT);
 }
 
 const struct column all_columns[] = {

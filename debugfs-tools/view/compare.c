@@ -59,7 +59,7 @@ static void add_figure(struct pair *pair, const char *name, const char *aspect,
 	free(key);
 }
 
-static void add_histogram(struct pair *pair, int queue, const struct iotally_field *field,
+static void add_histogram(struct pair *pair, struct scope scope, const struct iotally_field *field,
 			  const char *name)
 {
 	double counts[NR_SIDES], means[NR_SIDES], points[NR_PERCENTILES][NR_SIDES];
@@ -70,8 +70,8 @@ static void add_histogram(struct pair *pair, int queue, const struct iotally_fie
 		const struct iotally_histogram *histogram = NULL;
 
 		if (device)
-			histogram = get_histogram(device, queue,
-						  find_field(device, queue, iotally_field_name(field)));
+			histogram = get_histogram(device, scope,
+						  find_field(device, scope, iotally_field_name(field)));
 		counts[side] = histogram ? (double)iotally_histogram_count(histogram) : NAN;
 		means[side] = histogram_mean(histogram);
 		for (size_t i = 0; i < NR_PERCENTILES; i++)
@@ -87,7 +87,7 @@ static void add_histogram(struct pair *pair, int queue, const struct iotally_fie
 	}
 }
 
-static void add_scalar(struct pair *pair, int queue, const struct iotally_field *field,
+static void add_scalar(struct pair *pair, struct scope scope, const struct iotally_field *field,
 		       const char *name)
 {
 	double totals[NR_SIDES], rates[NR_SIDES];
@@ -95,7 +95,7 @@ static void add_scalar(struct pair *pair, int queue, const struct iotally_field 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct iotally_device *device = pair->devices[side];
 
-		totals[side] = device ? value_of(device, queue, iotally_field_name(field)) : NAN;
+		totals[side] = device ? value_of(device, scope, iotally_field_name(field)) : NAN;
 		rates[side] = device ? per_second(device, totals[side]) : NAN;
 	}
 	add_figure(pair, name, "", totals, iotally_field_unit(field));
@@ -105,21 +105,21 @@ static void add_scalar(struct pair *pair, int queue, const struct iotally_field 
 }
 
 /* The fields of one side, but for those that were shown with the side before. */
-static void add_fields(struct pair *pair, int side, int queue)
+static void add_fields(struct pair *pair, int side, struct scope scope)
 {
 	const struct iotally_device *done = side == AFTER ? pair->devices[BEFORE] : NULL;
 	const struct iotally_field *field;
 
-	for_each_field(field, pair->devices[side], queue) {
+	for_each_field(field, pair->devices[side], scope) {
 		char *name;
 
-		if (done && find_field(done, queue, iotally_field_name(field)))
+		if (done && find_field(done, scope, iotally_field_name(field)))
 			continue;
 		name = qualified_name(field);
 		if (iotally_field_is_histogram(field))
-			add_histogram(pair, queue, field, name);
+			add_histogram(pair, scope, field, name);
 		else
-			add_scalar(pair, queue, field, name);
+			add_scalar(pair, scope, field, name);
 		free(name);
 	}
 }
@@ -137,7 +137,7 @@ static void add_figures(struct pair *pair)
 		if (!pair->devices[side])
 			continue;
 		add_fields(pair, side, WHOLE_DEVICE);
-		if (!iotally_device_is_disk(pair->devices[side]))
+		if (!is_primary(pair->devices[side]))
 			add_fields(pair, side, ALL_QUEUES);
 	}
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The summary of a window as JSON. */
+#include <stdlib.h>
+
+#include "util/disk.h"
+#include "util/message.h"
 #include "util/select.h"
 #include "util/values.h"
 #include "view/summary.h"
@@ -39,37 +43,77 @@ static struct json_object *json_histogram(const struct iotally_histogram *histog
 	return map;
 }
 
-static void set_values(struct json_object *map, const struct iotally_device *device, int queue)
+static void set_values(struct json_object *map, const struct iotally_device *device, struct scope scope)
 {
 	struct json_object *counters = json_set(map, "counters", json_map());
 	struct json_object *histograms = json_set(map, "histograms", json_map());
 	const struct iotally_field *field;
 
-	for_each_field(field, device, queue) {
-		const struct iotally_histogram *histogram = get_histogram(device, queue, field);
+	for_each_field(field, device, scope) {
+		const struct iotally_histogram *histogram = get_histogram(device, scope, field);
 		const char *name = iotally_field_name(field);
 		uint64_t value;
 
-		if (get_value(device, queue, field, &value))
+		if (get_value(device, scope, field, &value))
 			json_set(counters, name, json_count(value));
 		if (histogram)
 			json_set(histograms, name, json_histogram(histogram, field));
 	}
 }
 
-static struct json_object *json_queues(const struct iotally_device *device)
+static void set_identity(struct json_object *map, const struct iotally_device *device,
+			 struct scope scope)
 {
-	struct json_object *list = json_list();
+	const struct iotally_child *child = iotally_scope_child(device, scope.kind, scope.index);
 
-	for (unsigned int queue = 0; queue < iotally_device_nr_queues(device); queue++) {
+	if (!child) {
+		json_set(map, iotally_scope_name(scope.kind), json_count(scope.index));
+		return;
+	}
+	json_set(map, scope.kind == IOTALLY_SCOPE_CGROUP ? "path" : "name",
+		 json_text(iotally_child_name(child)));
+	json_set(map, "id", iotally_child_id(child) ? json_count(iotally_child_id(child)) : NULL);
+	if (iotally_child_is_removed(child))
+		json_set(map, "removed", json_flag(true));
+}
+
+static void set_children(struct json_object *parent, const struct iotally_device *device,
+			 enum iotally_scope kind)
+{
+	char *key = format_text("%ss", iotally_scope_name(kind));
+	struct json_object *list = json_set(parent, key, json_list());
+
+	for_each_scope(scope, device, kind) {
 		struct json_object *map = json_append(list, json_map());
 
-		json_set(map, "queue", json_count(queue));
-		if (iotally_device_is_disk(device))
-			json_set(map, "mean_service_ns", json_real(queue_mean_ns(device, queue)));
-		set_values(map, device, queue);
+		set_identity(map, device, scope);
+		if (is_primary(device) && find_field(device, scope, DISK_SERVICE))
+			json_set(map, "mean_service_ns", json_real(queue_mean_ns(device, scope)));
+		set_values(map, device, scope);
 	}
-	return list;
+	free(key);
+}
+
+static void set_labels(struct json_object *map, const struct iotally_device *device)
+{
+	const struct iotally_source *source = iotally_device_source(device);
+	const struct iotally_field *field;
+	struct json_object *labels = NULL;
+
+	for (size_t i = 0; (field = iotally_source_field(source, i)); i++) {
+		struct json_object *entry;
+		char *name;
+
+		if (!iotally_field_family(field))
+			continue;
+		labels = labels ?: json_set(map, "labels", json_map());
+		name = qualified_name(field);
+		entry = json_set(labels, name, json_map());
+		json_set(entry, "family", json_text(iotally_field_family(field)));
+		json_set(entry, "label", json_text(iotally_field_label(field)));
+		json_set(entry, "value", json_text(iotally_field_label_value(field)));
+		free(name);
+	}
 }
 
 struct json_object *summary_json_root(uint64_t realtime_ns, uint64_t elapsed_ns)
@@ -83,16 +127,20 @@ struct json_object *summary_json_root(uint64_t realtime_ns, uint64_t elapsed_ns)
 	return document;
 }
 
-struct json_object *summary_json_device(const struct iotally_device *device, bool queues)
+struct json_object *summary_json_device(const struct iotally_device *device, unsigned int kinds)
 {
 	struct json_object *map = json_device(device);
 
 	json_set(map, "elapsed_ns", json_count(iotally_device_elapsed_ns(device)));
 	json_set(map, "resets", json_count(iotally_device_resets(device)));
 	set_values(map, device, WHOLE_DEVICE);
-	/* A driver's queues hold what its own fields do not. */
-	if (queues || !iotally_device_is_disk(device))
-		json_set(map, "queues", json_queues(device));
+	if (!is_primary(device)) {
+		set_labels(map, device);
+		/* A driver's queues hold what its own fields do not. */
+		kinds |= WITH_QUEUES;
+	}
+	for_each_kind(kind, kinds)
+		set_children(map, device, kind);
 	return map;
 }
 
@@ -106,6 +154,6 @@ struct json_object *summary_json(const struct summary *summary)
 				     iotally_snapshot_elapsed_ns(window));
 	for_each_selected(device, window, summary->selection)
 		json_append(json_object_object_get(document, "devices"),
-			    summary_json_device(device, summary->queues));
+			    summary_json_device(device, summary_kinds(summary)));
 	return document;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The summary of a window as tables. */
+#include <math.h>
 #include <stdlib.h>
 
+#include "util/disk.h"
 #include "util/macros.h"
 #include "util/select.h"
 #include "util/table.h"
@@ -9,42 +11,48 @@
 #include "util/values.h"
 #include "view/summary.h"
 
-/* The fields of an operation that have a column in the first table. */
-static const char *const operation_columns[] = { "ios", "bytes", "errors" };
+/* The families that have a column in the first table. */
+static const char *const operation_columns[] = { DISK_IOS, DISK_BYTES, DISK_ERRORS };
 
 struct tables {
 	const struct summary *summary;
 	struct libscols_table *operations, *histograms, *counters, *queues;
 };
 
-static struct figure total(const struct iotally_device *device, int queue,
+static struct figure total(const struct iotally_device *device, struct scope scope,
 			   const struct iotally_field *field)
 {
 	uint64_t value;
 
-	if (!get_value(device, queue, field, &value))
+	if (!get_value(device, scope, field, &value))
 		return (struct figure){ "-" };
 	return human_total(value, iotally_field_unit(field));
 }
 
-static struct figure queue_total(const struct iotally_device *device, int queue, const char *name)
+static struct figure named_total(const struct iotally_device *device, struct scope scope,
+				 const char *name)
 {
-	return total(device, queue, find_field(device, queue, name));
+	return total(device, scope, find_field(device, scope, name));
+}
+
+static bool has_operations(const struct iotally_device *device, struct scope scope)
+{
+	return operation_field_in(device, scope, OP_READ, DISK_IOS);
 }
 
 static void add_operations(struct tables *tables, const struct iotally_device *device,
-			   const char *label)
+			   struct scope scope, const char *label)
 {
 	for (enum operation op = 0; op < NR_OPERATIONS; op++) {
-		double ios = operation_value(device, op, "ios");
-		double bytes = operation_value(device, op, "bytes");
+		double ios = operation_value_in(device, scope, op, DISK_IOS);
+		double bytes = operation_value_in(device, scope, op, DISK_BYTES);
 		struct figure cells[ARRAY_SIZE(operation_columns)];
 
 		if (op > OP_WRITE && !(ios > 0) && !tables->summary->zeros)
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
-			cells[i] = total(device, WHOLE_DEVICE,
-					 operation_field(device, op, operation_columns[i]));
+			cells[i] = total(device, scope,
+					 operation_field_in(device, scope, op, operation_columns[i]));
 		table_add_row(tables->operations, label, operation_names[op],
 			      cells[0].text, cells[1].text, cells[2].text,
 			      human(per_second(device, ios), IOTALLY_UNIT_COUNT).text,
@@ -53,23 +61,25 @@ static void add_operations(struct tables *tables, const struct iotally_device *d
 	}
 }
 
-static bool has_own_column(const struct iotally_device *device, const struct iotally_field *field)
+static bool has_own_column(const struct iotally_device *device, struct scope scope,
+			   const struct iotally_field *field)
 {
-	for (enum operation op = 0; op < NR_OPERATIONS; op++)
-		for (size_t i = 0; i < ARRAY_SIZE(operation_columns); i++)
-			if (field == operation_field(device, op, operation_columns[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(operation_columns); i++) {
+		if (!is_in_family(field, operation_columns[i]) || !has_operations(device, scope))
+			continue;
+		for (enum operation op = 0; op < NR_OPERATIONS; op++)
+			if (field == operation_field_in(device, scope, op, operation_columns[i]))
 				return true;
+	}
 	return false;
 }
 
-static void add_histogram(struct tables *tables, const char *label,
-			  const struct iotally_field *field,
-			  const struct iotally_histogram *histogram)
+static void add_histogram(struct tables *tables, const char *label, const char *name,
+			  enum iotally_unit unit, const struct iotally_histogram *histogram)
 {
-	enum iotally_unit unit = iotally_field_unit(field);
 	struct libscols_line *row;
 
-	row = table_add_row(tables->histograms, label, iotally_field_name(field),
+	row = table_add_row(tables->histograms, label, name,
 			    human_total(iotally_histogram_count(histogram), IOTALLY_UNIT_COUNT).text,
 			    human(histogram_mean(histogram), unit).text, NULL);
 	for (size_t i = 0; i < NR_PERCENTILES; i++) {
@@ -80,71 +90,86 @@ static void add_histogram(struct tables *tables, const char *label,
 	}
 }
 
-static void add_counter(struct tables *tables, const struct iotally_device *device,
-			const char *label, const struct iotally_field *field, uint64_t value)
+static void add_field(struct tables *tables, const struct iotally_device *device, struct scope scope,
+		      const char *label, const struct iotally_field *field)
 {
-	enum iotally_unit unit = iotally_field_unit(field);
+	const struct iotally_histogram *histogram = get_histogram(device, scope, field);
+	double value = real_value(device, scope, field);
 	bool is_gauge = iotally_field_kind(field) == IOTALLY_KIND_GAUGE;
+	enum iotally_unit unit = iotally_field_unit(field);
+	bool is_zero = histogram ? !iotally_histogram_count(histogram) : !value;
+	char *name;
 
-	table_add_row(tables->counters, label, iotally_field_name(field),
-		      human_total(value, unit).text,
-		      is_gauge ? "" : human(per_second(device, value), unit).text, NULL);
+	/* A disk has dozens of fields that are zero or do not apply; a driver chose its own. */
+	if (is_primary(device) && (isnan(value) || (is_zero && !tables->summary->zeros)))
+		return;
+	if (has_own_column(device, scope, field))
+		return;
+
+	name = with_label(iotally_field_name(field), device, field);
+	if (histogram)
+		add_histogram(tables, label, name, unit, histogram);
+	else if (iotally_field_is_histogram(field))
+		table_add_row(tables->histograms, label, name, "-", "-", "-", "-", "-", "-", "-", NULL);
+	else
+		table_add_row(tables->counters, label, name, total(device, scope, field).text,
+			      is_gauge ? "" : human(per_second(device, value), unit).text, NULL);
+	free(name);
 }
 
-/* A disk has dozens of fields that are rarely anything but zero; a driver chose its own. */
-static void add_fields(struct tables *tables, const struct iotally_device *device, int queue)
+static void add_scope(struct tables *tables, const struct iotally_device *device, struct scope scope)
 {
-	bool is_disk = iotally_device_is_disk(device), zeros = tables->summary->zeros || !is_disk;
-	char *label = device_label(device, queue);
+	char *label = device_label(device, scope);
 	const struct iotally_field *field;
 
-	if (is_disk)
-		add_operations(tables, device, label);
-	for_each_field(field, device, queue) {
-		const struct iotally_histogram *histogram = get_histogram(device, queue, field);
-		uint64_t value;
-
-		if (histogram) {
-			if (zeros || iotally_histogram_count(histogram))
-				add_histogram(tables, label, field, histogram);
-		} else if (get_value(device, queue, field, &value) && (zeros || value) &&
-			   !(is_disk && has_own_column(device, field))) {
-			add_counter(tables, device, label, field, value);
-		}
-	}
+	if (has_operations(device, scope))
+		add_operations(tables, device, scope, label);
+	/* What the application waited comes first. */
+	for_each_field(field, device, scope)
+		if (is_in_family(field, DISK_LATENCY))
+			add_field(tables, device, scope, label, field);
+	for_each_field(field, device, scope)
+		if (!is_in_family(field, DISK_LATENCY))
+			add_field(tables, device, scope, label, field);
 	free(label);
 }
 
 static void add_disk_queues(struct tables *tables, const struct iotally_device *device)
 {
-	int nr_queues = iotally_device_nr_queues(device);
+	double all = value_of(device, ALL_QUEUES, DISK_IOS);
 	char *label = device_label(device, WHOLE_DEVICE);
-	double all = 0;
 
-	for (int queue = 0; queue < nr_queues; queue++)
-		all += value_of(device, queue, "ios");
-	for (int queue = 0; queue < nr_queues; queue++)
-		table_add_row(tables->queues, label, human_total(queue, IOTALLY_UNIT_COUNT).text,
-			      queue_total(device, queue, "ios").text,
-			      human_percent(ratio(100 * value_of(device, queue, "ios"), all)).text,
-			      queue_total(device, queue, "bytes").text,
+	for_each_scope(queue, device, IOTALLY_SCOPE_QUEUE)
+		table_add_row(tables->queues, label, human_total(queue.index, IOTALLY_UNIT_COUNT).text,
+			      named_total(device, queue, DISK_IOS).text,
+			      human_percent(ratio(100 * value_of(device, queue, DISK_IOS), all)).text,
+			      named_total(device, queue, DISK_BYTES).text,
 			      human(queue_mean_ns(device, queue), IOTALLY_UNIT_NS).text,
-			      queue_total(device, queue, "in_flight").text, NULL);
+			      named_total(device, queue, DISK_IN_FLIGHT).text, NULL);
 	free(label);
+}
+
+static void add_children(struct tables *tables, const struct iotally_device *device,
+			 enum iotally_scope kind)
+{
+	if (kind == IOTALLY_SCOPE_QUEUE && iotally_device_is_disk(device)) {
+		add_disk_queues(tables, device);
+		return;
+	}
+	for_each_scope(scope, device, kind)
+		if (kind == IOTALLY_SCOPE_QUEUE || !tables->summary->active_only ||
+		    !iotally_scope_is_idle(device, kind, scope.index))
+			add_scope(tables, device, scope);
 }
 
 static void add_device(struct tables *tables, const struct iotally_device *device)
 {
-	add_fields(tables, device, WHOLE_DEVICE);
-	if (iotally_device_is_disk(device)) {
-		if (tables->summary->queues)
-			add_disk_queues(tables, device);
-	} else if (tables->summary->queues) {
-		for (unsigned int queue = 0; queue < iotally_device_nr_queues(device); queue++)
-			add_fields(tables, device, queue);
-	} else {
-		add_fields(tables, device, ALL_QUEUES);
-	}
+	add_scope(tables, device, WHOLE_DEVICE);
+	/* A driver's queues hold what its own fields do not. */
+	if (!tables->summary->queues && !is_primary(device) && iotally_device_nr_queues(device))
+		add_scope(tables, device, ALL_QUEUES);
+	for_each_kind(kind, summary_kinds(tables->summary))
+		add_children(tables, device, kind);
 }
 
 void summary_print(const struct summary *summary, FILE *out)

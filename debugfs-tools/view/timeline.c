@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/disk.h"
 #include "util/message.h"
 #include "util/select.h"
 #include "util/values.h"
@@ -22,9 +23,9 @@ static struct drawn choose_fields(const struct iotally_device *device)
 
 	if (iotally_device_is_disk(device)) {
 		for (enum operation op = 0; op < NR_OPERATIONS; op++)
-			drawn.latencies[op] = operation_field(device, op, "service_ns");
-		drawn.flows[0] = operation_field(device, OP_READ, "bytes");
-		drawn.flows[1] = operation_field(device, OP_WRITE, "bytes");
+			drawn.latencies[op] = operation_field(device, op, DISK_SERVICE);
+		drawn.flows[0] = operation_field(device, OP_READ, DISK_BYTES);
+		drawn.flows[1] = operation_field(device, OP_WRITE, DISK_BYTES);
 		return drawn;
 	}
 	for_each_field(field, device, WHOLE_DEVICE) {
