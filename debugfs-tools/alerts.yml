@@ -1,17 +1,63 @@
 # SPDX-License-Identifier: GPL-2.0
 # Prometheus alert rules for iotally. They work with classic and with native
 # histograms. Copy the file to change a threshold.
+#
+# Version 1.0 of the module has no latency and no pending I/O, so the rules
+# also look at service times and at I/O in flight, which are never longer.
 groups:
   - name: iotally
     rules:
       # 30 s is when the kernel, by default, times out an NVMe or SCSI command.
+      # I/O that waits at a frozen queue is not counted as pending.
       - alert: IotallyDiskHung
-        expr: iotally_oldest_in_flight_seconds > 30
+        expr: |
+          iotally_oldest_pending_seconds > 30
+          or iotally_frozen_seconds > 30
+          or iotally_oldest_in_flight_seconds > 30
         labels:
           severity: critical
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} has not completed an I/O for {{ $value | humanizeDuration }}'
           description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
+
+      # The I/Os that took over 16 s, an edge of both kinds of histogram. A device
+      # has no histogram before its first I/O completes, and then has a zero here.
+      - record: device:iotally_stalled_ios:total
+        expr: |
+          sum without (operation) (
+            round(histogram_count(iotally_latency_seconds) * histogram_fraction(16, +Inf, iotally_latency_seconds)) >= 0
+          )
+          or
+          sum without (operation) (
+            iotally_latency_seconds_count - ignoring (le) iotally_latency_seconds_bucket{le=~"16(.0)?"}
+          )
+          or
+          sum without (operation) (
+            round(histogram_count(iotally_service_seconds) * histogram_fraction(16, +Inf, iotally_service_seconds)) >= 0
+          )
+          or
+          sum without (operation) (
+            iotally_service_seconds_count - ignoring (le) iotally_service_seconds_bucket{le=~"16(.0)?"}
+          )
+          or
+          0 * iotally_enabled
+
+      # A stall may begin and end between two scrapes, but the histogram keeps it.
+      # The second half is for a device that was idle, and so had no series.
+      - alert: IotallyDiskStalled
+        expr: |
+          increase(device:iotally_stalled_ios:total[10m]) > 0
+          or
+          (
+            device:iotally_stalled_ios:total > 0
+            unless iotally_enabled offset 10m
+            and on (job, instance, device) iotally_device_info offset 10m
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.device }} on {{ $labels.instance }} took over 16 s to complete an I/O'
+          description: Read the kernel's log for a reset, a lost path or a suspended volume at that time.
 
       # A healthy disk also answers "not supported" and "try again". An idle
       # device has no counters, so increase() would miss errors in its first I/Os.
@@ -35,6 +81,16 @@ groups:
       - alert: IotallyTailLatencyHigh
         expr: |
           (
+            histogram_quantile(0.99, rate(iotally_latency_seconds{operation=~"read|write"}[5m])) > 0.25
+            and histogram_count(increase(iotally_latency_seconds[5m])) >= 100
+          )
+          or
+          (
+            histogram_quantile(0.99, rate(iotally_latency_seconds_bucket{operation=~"read|write"}[5m])) > 0.25
+            and increase(iotally_latency_seconds_count[5m]) >= 100
+          )
+          or
+          (
             histogram_quantile(0.99, rate(iotally_service_seconds{operation=~"read|write"}[5m])) > 0.25
             and histogram_count(increase(iotally_service_seconds[5m])) >= 100
           )
@@ -48,7 +104,7 @@ groups:
           severity: warning
         annotations:
           summary: 'The 99th percentile of {{ $labels.operation }}s of {{ $labels.device }} on {{ $labels.instance }} is {{ $value | humanizeDuration }}'
-          description: iotally stat shows which layer is slow, and iotally trace --slower-than 250ms shows the I/Os.
+          description: iotally stat -x tells a slow device from a long queue, and iotally trace --slower-than 250ms shows the I/Os.
 
       - alert: IotallyUnavailable
         expr: iotally_up == 0

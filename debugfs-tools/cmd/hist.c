@@ -13,10 +13,14 @@
 #include "util/values.h"
 #include "view/bars.h"
 
+#define NOTHING_OBSERVED	"nothing observed"
+
 /* In the order of the distributions. */
-enum { OPTION_WAIT = LONG_ONLY, OPTION_SERVICE, OPTION_SIZE };
+enum { OPTION_LATENCY = LONG_ONLY, OPTION_WAIT, OPTION_SERVICE, OPTION_SIZE };
+#define OPTION_BIT(key)	(1U << ((key) - OPTION_LATENCY))
 
 static const struct command_option options[] = {
+	{ OPTION_LATENCY, "latency", NULL, "Only the time that the application waited" },
 	{ OPTION_WAIT, "wait", NULL, "Only the time before issue to the driver" },
 	{ OPTION_SERVICE, "service", NULL, "Only the time from issue to completion" },
 	{ OPTION_SIZE, "size", NULL, "Only the sizes" },
@@ -29,7 +33,10 @@ static const struct command_option options[] = {
 static const struct {
 	const char *family, *title;
 } distributions[] = {
-	{ DISK_WAIT, "wait time" }, { DISK_SERVICE, "service time" }, { DISK_SIZE, "size" },
+	{ DISK_LATENCY, "latency" },
+	{ DISK_WAIT, "wait time" },
+	{ DISK_SERVICE, "service time" },
+	{ DISK_SIZE, "size" },
 };
 
 struct view {
@@ -129,25 +136,27 @@ static void draw_device(struct view *view, const struct iotally_device *device)
 			draw_scope(view, device, scope);
 }
 
-static void say_why_empty(struct view *view, const char *label, bool supplied)
+static void say_why_empty(struct view *view, const char *label, const char *reason)
 {
 	char *safe = escape(label, ESCAPE_TERMINAL);
 
-	printf("%s%s: %s\n", view->follows ? "\n" : "", safe,
-	       supplied ? "nothing observed" : "this device has no such histogram");
+	printf("%s%s: %s\n", view->follows ? "\n" : "", safe, reason);
 	view->follows = true;
 	free(safe);
 }
 
 static void show(const struct iotally_snapshot *window, void *data)
 {
-	const struct iotally_device *device;
+	const struct iotally_device **devices, *device;
 	struct view *view = data;
-	bool any = false;
+	bool any = false, supplied = false;
 
 	if (!window)
 		return;
-	for_each_selected(device, window, view->selection) {
+	if (view->chosen & OPTION_BIT(OPTION_LATENCY) && disks_lack_latency(window))
+		say_module_lacks(window, "latency");
+	devices = sorted_devices(window, view->selection);
+	for (size_t i = 0; (device = devices[i]); i++) {
 		view->supplied = false;
 		view->drawn = false;
 		draw_device(view, device);
@@ -155,14 +164,18 @@ static void show(const struct iotally_snapshot *window, void *data)
 		if (!view->drawn && (view->name_idle || !iotally_device_is_enabled(device))) {
 			char *label = device_label(device, WHOLE_DEVICE);
 
-			say_why_empty(view, label, view->supplied);
+			say_why_empty(view, label,
+				      view->supplied ? NOTHING_OBSERVED : "this device has no such histogram");
 			free(label);
 			any = true;
 		}
 		any |= view->drawn;
+		supplied |= view->supplied;
 	}
+	free(devices);
 	if (!any)
-		say_why_empty(view, "all devices", true);
+		say_why_empty(view, "all devices",
+			      supplied || !view->chosen ? NOTHING_OBSERVED : "no such histogram");
 }
 
 static int hist(int argc, char **argv)
@@ -176,8 +189,8 @@ static int hist(int argc, char **argv)
 		view.queues |= key == 'q';
 		if (key == 'f')
 			file = optarg;
-		if (key >= OPTION_WAIT)
-			view.chosen |= 1U << (key - OPTION_WAIT);
+		if (key >= OPTION_LATENCY && key <= OPTION_SIZE)
+			view.chosen |= OPTION_BIT(key);
 	}
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
 	if (!file && nr_devices && is_file_operand(argv[optind])) {
@@ -209,11 +222,11 @@ static int hist(int argc, char **argv)
 const struct command hist_command = {
 	.name = "hist",
 	.operands = "[DEVICE...] [INTERVAL [COUNT]]",
-	.summary = "Draw the distributions of wait, service time and size",
+	.summary = "Draw the distributions of latency, wait, service time and size",
 	.options = options,
 	.examples =
 	"  iotally hist nvme0n1              Since the last reset\n"
-	"  iotally hist --service sda 5      For each five seconds\n"
+	"  iotally hist --latency sda 5      For each five seconds\n"
 	"  iotally hist -f a.rec             Of a recording\n",
 	.run = hist,
 };

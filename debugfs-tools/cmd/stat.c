@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "cmd/command.h"
+#include "util/disk.h"
 #include "util/escape.h"
 #include "util/schedule.h"
 #include "util/select.h"
@@ -15,25 +16,36 @@
 #include "view/columns.h"
 #include "view/summary.h"
 
-#define SCREEN_WIDTH	80
+/* What the default columns leave of 80 for the name. */
+#define NAME_WIDTH	10
 
 static const struct command_option options[] = {
 	{ 'o', "columns", "COLUMNS", "A list with commas, +LIST to add some, or all" },
+	{ 'x', "extended", NULL, "Show latency, wait and service side by side" },
+	{ 'k', "kilobytes", NULL, "Show throughput in KiB per second" },
+	{ 'm', "megabytes", NULL, "Show throughput in MiB per second (the default)" },
 	{ 'z', "active", NULL, "Hide idle devices" },
 	{ 'N', "dm-names", NULL, "Show dm devices by their dm names" },
 	{ 't', "time", NULL, "Print the time before each table" },
 	{ 'j', "json", NULL, "Print a line of JSON for each interval" },
 	{ 'f', "file", "FILE", "Show the intervals of a recording" },
+	{ 'd', "devices", NULL, "Accepted as in iostat: there is no CPU report" },
+	{ 'y', "skip-first", NULL, "Accepted as in iostat: an interval is always waited for" },
 	{}
 };
 
 struct view {
 	struct iotally_selection *selection;
+	/* What -o gave, or NULL. */
+	const char *list;
 	const struct column **columns;
 	/* A longer name gets a line of its own, to keep within the screen. 0 for no limit. */
 	size_t name_width;
-	bool active_only, dm_names, time, json;
+	bool active_only, dm_names, time, json, extended, kilobytes;
 	bool follows;
+	/* Of the time that was printed last. */
+	uint64_t printed_ns;
+	int decimals;
 };
 
 static bool is_shown(const struct view *view, const struct iotally_device *device)
@@ -45,9 +57,13 @@ static bool is_shown(const struct view *view, const struct iotally_device *devic
 static char *short_label(const struct view *view, const struct iotally_device *device)
 {
 	const char *dm_name = view->dm_names ? iotally_device_dm_name(device) : NULL;
+	const char *name = dm_name ?: iotally_device_name(device);
+	double frozen_ns = value_of(device, WHOLE_DEVICE, DISK_FROZEN);
 
-	return format_text("%s%s", dm_name ?: iotally_device_name(device),
-			   iotally_device_is_enabled(device) ? "" : "(disabled)");
+	/* What waits at a frozen queue is in no column, so the disk would look idle. */
+	if (iotally_device_is_disk(device) && frozen_ns > 0)
+		return format_text("%s(frozen:%s)", name, human(frozen_ns, IOTALLY_UNIT_NS).text);
+	return format_text("%s%s", name, iotally_device_is_enabled(device) ? "" : "(disabled)");
 }
 
 static void add_disk(const struct view *view, struct libscols_table *table,
@@ -108,20 +124,36 @@ static void add_fields(struct libscols_table *table, const struct iotally_device
 		add_field(table, device, ALL_QUEUES, label, field);
 }
 
+/* With as many decimals as it takes to tell one interval from the next. */
+static void print_time(struct view *view, const struct iotally_snapshot *window)
+{
+	uint64_t now_ns = iotally_snapshot_realtime_ns(window);
+	uint64_t elapsed_ns = iotally_snapshot_elapsed_ns(window);
+
+	if (elapsed_ns && elapsed_ns < NSEC_PER_SEC / 100)
+		view->decimals = 6;
+	else if (!view->decimals && elapsed_ns &&
+		 (elapsed_ns < NSEC_PER_SEC * 0.95 || now_ns / NSEC_PER_SEC == view->printed_ns / NSEC_PER_SEC))
+		view->decimals = 3;
+	view->printed_ns = now_ns;
+	printf("%s%s\n", view->follows ? "\n" : "", human_precise_date(now_ns, view->decimals).text);
+	view->follows = false;
+}
+
 static void print_tables(struct view *view, const struct iotally_snapshot *window)
 {
 	static const char *const headings[] = {
 		"Device", "Field", "per_second", "now", "p50", "p99", "max", NULL
 	};
 	struct libscols_table *disks = table_new(NULL, 0), *others = table_new(headings, 2);
-	const struct iotally_device *device;
+	const struct iotally_device **devices = sorted_devices(window, view->selection), *device;
 
 	/* Fixed widths keep the columns in place from one interval to the next. */
 	table_add_wide_column(disks, "Device", 0, view->name_width);
 	for (const struct column **column = view->columns; *column; column++)
 		table_add_wide_column(disks, (*column)->name, SCOLS_FL_RIGHT, (*column)->width);
 
-	for_each_selected(device, window, view->selection) {
+	for (size_t i = 0; (device = devices[i]); i++) {
 		char *label;
 
 		if (!is_shown(view, device))
@@ -133,12 +165,10 @@ static void print_tables(struct view *view, const struct iotally_snapshot *windo
 			add_fields(others, device, label);
 		free(label);
 	}
+	free(devices);
 
-	if (view->time) {
-		printf("%s%s\n", view->follows ? "\n" : "",
-		       human_date(iotally_snapshot_realtime_ns(window)).text);
-		view->follows = false;
-	}
+	if (view->time)
+		print_time(view, window);
 	table_print(disks, stdout, &view->follows);
 	table_print(others, stdout, &view->follows);
 	view->follows |= view->time;
@@ -165,10 +195,30 @@ static void print_json(const struct view *view, const struct iotally_snapshot *w
 	json_print(document, stdout);
 }
 
+/* For each window anew: the module may be replaced by a newer one, also within a recording. */
+static void choose_columns(struct view *view, const struct iotally_snapshot *window)
+{
+	bool lacks_latency = window && disks_lack_latency(window);
+	const char *preset = view->extended ? EXTENDED_COLUMNS :
+			     lacks_latency ? SERVICE_COLUMNS : DEFAULT_COLUMNS;
+	const char *list = view->list ?: view->json ? "all" : preset;
+	bool is_all = !strcmp(list, "all");
+
+	free(view->columns);
+	view->columns = columns_parse(list, preset);
+	for (const struct column **column = view->columns; *column; column++) {
+		if (view->kilobytes && !is_all)
+			*column = column_in_kib(*column);
+		if (lacks_latency && (!is_all || view->extended) && column_needs_latency(*column))
+			say_module_lacks(window, "latency or pending I/O");
+	}
+}
+
 static void show(const struct iotally_snapshot *window, void *data)
 {
 	struct view *view = data;
 
+	choose_columns(view, window);
 	if (window && view->json)
 		print_json(view, window);
 	else if (window)
@@ -177,19 +227,9 @@ static void show(const struct iotally_snapshot *window, void *data)
 		json_print(summary_json_root(clock_ns(CLOCK_REALTIME), 0), stdout);
 }
 
-static void choose_columns(struct view *view, const char *list)
-{
-	view->columns = columns_parse(list ?: view->json ? "all" : DEFAULT_COLUMNS);
-	if (list || view->json)
-		return;
-	view->name_width = SCREEN_WIDTH;
-	for (const struct column **column = view->columns; *column; column++)
-		view->name_width -= (*column)->width + 1;
-}
-
 static int stat_main(int argc, char **argv)
 {
-	const char *file = NULL, *list = NULL;
+	const char *file = NULL;
 	struct iotally_snapshot *total = NULL;
 	struct schedule schedule = {};
 	struct view view = {};
@@ -200,12 +240,17 @@ static int stat_main(int argc, char **argv)
 		view.dm_names |= key == 'N';
 		view.time |= key == 't';
 		view.json |= key == 'j';
+		view.extended |= key == 'x';
+		if (key == 'k' || key == 'm')
+			view.kilobytes = key == 'k';
 		if (key == 'o')
-			list = optarg;
+			view.list = optarg;
 		if (key == 'f')
 			file = optarg;
 	}
-	choose_columns(&view, list);
+	/* A wrong name is reported before the first interval has passed. */
+	choose_columns(&view, NULL);
+	view.name_width = view.list ? 0 : NAME_WIDTH;
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
 	if (!file && nr_devices && is_file_operand(argv[optind])) {
 		file = argv[optind++];
@@ -237,6 +282,7 @@ const struct command stat_command = {
 	.more_help = columns_help,
 	.examples =
 	"  iotally stat -z 1                      The active devices, each second\n"
+	"  iotally stat -x nvme0n1 1              A slow device, or a long queue?\n"
 	"  iotally stat -o r/s,r_p99 sda 0.5 10   Two columns, ten times\n"
 	"  iotally stat --json 5 >>io.log         For a script\n",
 	.run = stat_main,

@@ -11,6 +11,7 @@
 #include "trace/format.h"
 #include "trace/rings.h"
 #include "trace/tracepoint.h"
+#include "util/disk.h"
 #include "util/input.h"
 #include "util/select.h"
 #include "util/units.h"
@@ -22,7 +23,7 @@
 enum { OPTION_OP = LONG_ONLY, OPTION_BUFFER };
 
 static const struct command_option options[] = {
-	{ 's', "slower-than", "TIME", "Only I/Os with a longer service time, such as 10ms" },
+	{ 's', "slower-than", "TIME", "Only I/Os with a longer latency, such as 10ms" },
 	{ 'e', "errors", NULL, "Only I/Os that failed" },
 	{ OPTION_OP, "op", "OPS", "Only these of read, write, discard and flush" },
 	{ 'n', "count", "N", "Stop after N I/Os" },
@@ -34,6 +35,7 @@ static const struct command_option options[] = {
 static struct tracepoint_field fields[] = {
 	TRACEPOINT_FIELD(struct completion, id),
 	TRACEPOINT_FIELD(struct completion, sector),
+	TRACEPOINT_OPTIONAL_FIELD(struct completion, latency_ns),
 	TRACEPOINT_FIELD(struct completion, wait_ns),
 	TRACEPOINT_FIELD(struct completion, service_ns),
 	TRACEPOINT_FIELD(struct completion, queue),
@@ -59,6 +61,8 @@ struct lost_record {
 struct trace {
 	const struct trace_format *format;
 	char *filter;
+	bool only_slow;
+	uint64_t slow_ns;
 	uint64_t limit, printed, lost;
 	/* Taken once, so that the times of day never run backwards. */
 	uint64_t realtime_offset;
@@ -83,6 +87,7 @@ static void print_sample(struct trace *trace, const struct sample_record *sample
 	struct completion io = {
 		.time_ns = sample->time,
 		.realtime_ns = sample->time + trace->realtime_offset,
+		.latency_ns = -1,
 	};
 
 	tracepoint_decode(fields, sample->raw, &io);
@@ -107,7 +112,6 @@ static void handle_record(void *context, const struct perf_event_header *record)
 static void read_options(int argc, char **argv, struct trace *trace, struct rings_request *request)
 {
 	const char *slower_than = NULL, *operations = NULL;
-	uint64_t ns;
 	int key;
 
 	while ((key = next_option(argc, argv)) >= 0) {
@@ -124,14 +128,22 @@ static void read_options(int argc, char **argv, struct trace *trace, struct ring
 		else if (!parse_count(optarg, &trace->limit) || !trace->limit)
 			die_usage("'%s' is not a number of I/Os", optarg);
 	}
-	if (slower_than && !parse_duration(slower_than, &ns))
+	if (slower_than && !parse_duration(slower_than, &trace->slow_ns))
 		die_usage("'%s' is not a time, such as 10ms or 250us", slower_than);
-	if (slower_than && ns && !slower_than[strspn(slower_than, "0123456789.")])
+	if (slower_than && trace->slow_ns && !slower_than[strspn(slower_than, "0123456789.")])
 		die_usage("'%s' has no unit: write %sms or %ss", slower_than, slower_than, slower_than);
-	if (slower_than)
-		filter_require(&trace->filter, "service_ns > %" PRIu64, ns);
+	trace->only_slow = slower_than;
 	if (operations)
 		filter_operations(&trace->filter, operations);
+}
+
+static void choose_slow(struct trace *trace)
+{
+	bool has_latency = tracepoint_has(fields, "latency_ns");
+
+	if (!has_latency)
+		say_module_lacks(NULL, "latency, so --slower-than goes by service time");
+	filter_slower_than(&trace->filter, trace->slow_ns, has_latency);
 }
 
 static void choose_disks(struct trace *trace, char **operands, int count)
@@ -189,6 +201,8 @@ static int trace_main(int argc, char **argv)
 	/* First, because it needs root: lesser permissions would be no remedy. */
 	request.attr.config = tracepoint_find("iotally_complete", fields);
 	choose_disks(&trace, argv + optind, argc - optind);
+	if (trace.only_slow)
+		choose_slow(&trace);
 	request.filter = trace.filter;
 	rings = rings_open(&request);
 

@@ -24,6 +24,137 @@ tests:
               description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
       - { eval_time: 4m, alertname: IotallyDiskHung }
 
+  - name: I/O that is stuck before the driver alerts once, and so does a frozen queue
+    interval: 1m
+    input_series:
+      - series: iotally_oldest_pending_seconds{instance="h", device="dm-0"}
+        values: 0 40 0
+      - series: iotally_oldest_in_flight_seconds{instance="h", device="dm-0"}
+        values: 0x2
+      - series: iotally_oldest_pending_seconds{instance="h", device="sda"}
+        values: 0 50 0
+      - series: iotally_oldest_in_flight_seconds{instance="h", device="sda"}
+        values: 0 35 0
+      - series: iotally_frozen_seconds{instance="h", device="sdb"}
+        values: 0 45 0
+      - series: iotally_frozen_seconds{instance="h", device="sdc"}
+        values: 0 2 0
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: IotallyDiskHung
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, device: dm-0 }
+            exp_annotations:
+              summary: dm-0 on h has not completed an I/O for 40s
+              description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
+          - exp_labels: { severity: critical, instance: h, device: sda }
+            exp_annotations:
+              summary: sda on h has not completed an I/O for 50s
+              description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
+          - exp_labels: { severity: critical, instance: h, device: sdb }
+            exp_annotations:
+              summary: sdb on h has not completed an I/O for 45s
+              description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
+      - { eval_time: 2m, alertname: IotallyDiskHung }
+
+  # In minute 15, one read takes over 16 s on: sda, which is busy; sdb, which was
+  # idle; sdc, whose first read was seen pending; and sdd, under the first module.
+  # sde had such a read before Prometheus began to scrape.
+  - name: a stall that no scrape saw warns for ten minutes
+    interval: 1m
+    input_series:
+      - series: iotally_device_info{instance="h", device="sda", model="m"}
+        values: 1x40
+      - series: iotally_enabled{instance="h", device="sda"}
+        values: 1x40
+      - series: iotally_latency_seconds_count{instance="h", device="sda", operation="read"}
+        values: 0+100x40
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="16.0"}
+        values: 0+100x14 1499+100x25
+      - series: iotally_device_info{instance="h", device="sdb", model="m"}
+        values: 1x40
+      - series: iotally_enabled{instance="h", device="sdb"}
+        values: _x15 1x25
+      - series: iotally_latency_seconds_count{instance="h", device="sdb", operation="read"}
+        values: _x15 1x25
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="read", le="16"}
+        values: _x15 0x25
+      - series: iotally_device_info{instance="h", device="sdc", model="m"}
+        values: 1x40
+      - series: iotally_enabled{instance="h", device="sdc"}
+        values: 1x40
+      - series: iotally_latency_seconds_count{instance="h", device="sdc", operation="read"}
+        values: _x15 1x25
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="read", le="16.0"}
+        values: _x15 0x25
+      - series: iotally_device_info{instance="h", device="sdd", model="m"}
+        values: 1x40
+      - series: iotally_enabled{instance="h", device="sdd"}
+        values: 1x40
+      - series: iotally_service_seconds_count{instance="h", device="sdd", operation="read"}
+        values: 5x14 6x25
+      - series: iotally_service_seconds_bucket{instance="h", device="sdd", operation="read", le="16.0"}
+        values: 5x40
+      - series: iotally_device_info{instance="h", device="sde", model="m"}
+        values: 1x40
+      - series: iotally_enabled{instance="h", device="sde"}
+        values: 1x40
+      - series: iotally_latency_seconds_count{instance="h", device="sde", operation="read"}
+        values: 1+100x40
+      - series: iotally_latency_seconds_bucket{instance="h", device="sde", operation="read", le="16.0"}
+        values: 0+100x40
+    alert_rule_test:
+      - { eval_time: 1m, alertname: IotallyDiskStalled }
+      - { eval_time: 14m, alertname: IotallyDiskStalled }
+      - eval_time: 15m
+        alertname: IotallyDiskStalled
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, device: sda }
+            exp_annotations:
+              summary: sda on h took over 16 s to complete an I/O
+              description: Read the kernel's log for a reset, a lost path or a suspended volume at that time.
+          - exp_labels: { severity: warning, instance: h, device: sdb }
+            exp_annotations:
+              summary: sdb on h took over 16 s to complete an I/O
+              description: Read the kernel's log for a reset, a lost path or a suspended volume at that time.
+          - exp_labels: { severity: warning, instance: h, device: sdc }
+            exp_annotations:
+              summary: sdc on h took over 16 s to complete an I/O
+              description: Read the kernel's log for a reset, a lost path or a suspended volume at that time.
+          - exp_labels: { severity: warning, instance: h, device: sdd }
+            exp_annotations:
+              summary: sdd on h took over 16 s to complete an I/O
+              description: Read the kernel's log for a reset, a lost path or a suspended volume at that time.
+      - { eval_time: 26m, alertname: IotallyDiskStalled }
+
+  - name: a long queue before a fast device alerts
+    interval: 1m
+    input_series:
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="0.25"}
+        values: 0+980x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="0.5"}
+        values: 0+1000x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="+Inf"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.25"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.5"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="+Inf"}
+        values: 0+1000x15
+      - series: iotally_latency_seconds_count{instance="h", device="sda", operation="read"}
+        values: 0+1000x15
+      - series: iotally_service_seconds_count{instance="h", device="sda", operation="read"}
+        values: 0+1000x15
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: IotallyTailLatencyHigh
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, device: sda, operation: read }
+            exp_annotations:
+              summary: The 99th percentile of reads of sda on h is 375ms
+              description: iotally stat -x tells a slow device from a long queue, and iotally trace --slower-than 250ms shows the I/Os.
+
   - name: a new error alerts for ten minutes, and old or harmless ones do not
     interval: 1m
     input_series:
@@ -70,7 +201,7 @@ tests:
 
   # Of sda's reads, 2% take 0.25 to 0.5 s, which puts the 99th percentile in the
   # middle of that bucket. Of sdb's, 0.5% do. All of sdc's do, but they are few.
-  - name: a slow tail alerts after ten minutes
+  - name: a slow tail alerts after ten minutes, by service time under the first module
     interval: 1m
     input_series:
       - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.25"}
@@ -105,7 +236,7 @@ tests:
           - exp_labels: { severity: warning, instance: h, device: sda, operation: read }
             exp_annotations:
               summary: The 99th percentile of reads of sda on h is 375ms
-              description: iotally stat shows which layer is slow, and iotally trace --slower-than 250ms shows the I/Os.
+              description: iotally stat -x tells a slow device from a long queue, and iotally trace --slower-than 250ms shows the I/Os.
 
   - name: an absent module alerts, and a short reload does not
     interval: 1m

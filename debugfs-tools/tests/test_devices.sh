@@ -40,16 +40,16 @@ test_list_draws_the_stack() {
 	make_stack
 	same "$(LC_ALL=C iotally list | squeeze)" "$(cat <<-'EOT'
 		NAME ID MAJ:MIN LAYER QUEUES STATE DM_NAME MODEL SERIAL
+		nvme0c0n1 5 path 1 enabled
+		`-nvme0n1 6 259:0 multipath 0 enabled
+		nvme0c1n1 7 path 1 enabled
+		`-nvme0n1 6 259:0 multipath 0 enabled
 		sda 1 8:0 disk 2 enabled Big\x1bDisk S12345
 		`-md0 3 9:0 md 0 enabled
 		`-dm-0 4 253:0 dm 0 enabled vg-root
 		sdb 2 8:16 disk 1 disabled
 		`-md0 3 9:0 md 0 enabled
 		`-dm-0 4 253:0 dm 0 enabled vg-root
-		nvme0c0n1 5 path 1 enabled
-		`-nvme0n1 6 259:0 multipath 0 enabled
-		nvme0c1n1 7 path 1 enabled
-		`-nvme0n1 6 259:0 multipath 0 enabled
 		w<"\x1b[2J\xff& 8 widget 2 enabled
 		EOT
 	)"

@@ -57,6 +57,8 @@ test_completion_offers_what_fits() {
 	same "$(offers dump --r)" --reset
 	same "$(offers stat sd)" "sda sdb"
 	same "$(offers stat -o r/s,r_p)" "r/s,r_p50 r/s,r_p99"
+	same "$(offers stat -o lat9)" "lat90 lat99 lat99_9"
+	same "$(offers hist --l)" --latency
 	same "$(offers report a)" a.rec
 	same "$(offers report -d md)" md0
 	same "$(offers record -o a)" a.rec

@@ -4,13 +4,14 @@
 #include <time.h>
 
 #include "helpers.h"
+#include "trace/filter.h"
 #include "trace/format.h"
-#include "util/macros.h"
 #include "util/units.h"
 
 /* On 1 January 1970, at 01:02:03. */
 static const struct completion usual = {
 	.time_ns = 5, .realtime_ns = 3723000045999, .id = 3, .sector = 2048, .wait_ns = 499,
+	.latency_ns = 150000000,
 	.service_ns = 12999500, .queue = 1, .bytes = 4096, .op = "read", .device = "nvme0n1",
 };
 
@@ -28,22 +29,22 @@ static void assert_line(const struct trace_format *format, const struct completi
 TEST(a_line_has_every_field)
 {
 	assert_line(&trace_text, &usual,
-		    "01:02:03.000045 nvme0n1   read           2048    4096   1   0.000     13.000 ok\n");
+		    "01:02:03.000045 nvme0n1   read           2048    4096   1    150.000   0.000     13.000 ok\n");
 	assert_line(&trace_json, &usual,
-		    "{\"version\":1,\"type\":\"io\",\"time_ns\":5,\"realtime_ns\":3723000045999,\"device\":\"nvme0n1\",\"id\":3,\"op\":\"read\",\"sector\":2048,\"bytes\":4096,\"queue\":1,\"wait_ns\":499,\"service_ns\":12999500,\"error\":null}\n");
+		    "{\"version\":1,\"type\":\"io\",\"time_ns\":5,\"realtime_ns\":3723000045999,\"device\":\"nvme0n1\",\"id\":3,\"op\":\"read\",\"sector\":2048,\"bytes\":4096,\"queue\":1,\"latency_ns\":150000000,\"wait_ns\":499,\"service_ns\":12999500,\"error\":null}\n");
 }
 
 TEST(unknown_values_are_absent_and_names_stay_text)
 {
 	const struct completion io = {
-		.wait_ns = -1, .service_ns = -1, .queue = -1, .status = -EIO, .op = "flush",
-		.device = "a\"\033\n",
+		.latency_ns = -1, .wait_ns = -1, .service_ns = -1, .queue = -1, .status = -EIO,
+		.op = "flush", .device = "a\"\033\n",
 	};
 
 	assert_line(&trace_text, &io,
-		    "00:00:00.000000 a\"\\x1b\\x0a flush             -       0   -       -          - EIO\n");
+		    "00:00:00.000000 a\"\\x1b\\x0a flush             -       0   -          -       -          - EIO\n");
 	assert_line(&trace_json, &io,
-		    "{\"version\":1,\"type\":\"io\",\"time_ns\":0,\"realtime_ns\":0,\"device\":\"a\\\"\\\\x1b\\\\x0a\",\"id\":0,\"op\":\"flush\",\"sector\":null,\"bytes\":0,\"queue\":null,\"wait_ns\":null,\"service_ns\":null,\"error\":\"EIO\"}\n");
+		    "{\"version\":1,\"type\":\"io\",\"time_ns\":0,\"realtime_ns\":0,\"device\":\"a\\\"\\\\x1b\\\\x0a\",\"id\":0,\"op\":\"flush\",\"sector\":null,\"bytes\":0,\"queue\":null,\"latency_ns\":null,\"wait_ns\":null,\"service_ns\":null,\"error\":\"EIO\"}\n");
 }
 
 TEST(long_values_push_the_columns_apart)
@@ -54,7 +55,18 @@ TEST(long_values_push_the_columns_apart)
 	io.service_ns = INT64_MAX;
 	io.bytes = UINT32_MAX;
 	assert_line(&trace_text, &io,
-		    "01:02:03.000045 nvme0n1   read    9223372036854775807 4294967295   1   0.000 9223372036854.776 ok\n");
+		    "01:02:03.000045 nvme0n1   read    9223372036854775807 4294967295   1    150.000   0.000 9223372036854.776 ok\n");
+}
+
+TEST(slow_means_latency_where_the_module_has_it)
+{
+	char *filter = NULL;
+
+	filter_slower_than(&filter, 5, true);
+	assert_string_equal(filter, "(latency_ns > 5 || service_ns > 5)");
+	filter = NULL;
+	filter_slower_than(&filter, 5, false);
+	assert_string_equal(filter, "(service_ns > 5)");
 }
 
 TEST(sizes_are_powers_of_1024)
@@ -75,6 +87,7 @@ int main(void)
 		cmocka_unit_test(a_line_has_every_field),
 		cmocka_unit_test(unknown_values_are_absent_and_names_stay_text),
 		cmocka_unit_test(long_values_push_the_columns_apart),
+		cmocka_unit_test(slow_means_latency_where_the_module_has_it),
 		cmocka_unit_test(sizes_are_powers_of_1024),
 	};
 

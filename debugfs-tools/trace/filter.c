@@ -58,6 +58,15 @@ void filter_operations(char **filter, const char *list)
 	free(copy);
 }
 
+void filter_slower_than(char **filter, uint64_t ns, bool has_latency)
+{
+	/* An I/O whose latency is not known took at least its service time. */
+	if (has_latency)
+		filter_require(filter, "latency_ns > %" PRIu64 " || service_ns > %" PRIu64, ns, ns);
+	else
+		filter_require(filter, "service_ns > %" PRIu64, ns);
+}
+
 void say_disabled_disks(const struct iotally_snapshot *snapshot,
 			const struct iotally_selection *selection)
 {

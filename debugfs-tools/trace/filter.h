@@ -13,6 +13,9 @@ __printf(2, 3) void filter_require(char **filter, const char *format, ...);
 /* @list is what the user gave to --op, such as "read,write". Dies if it is wrong. */
 void filter_operations(char **filter, const char *list);
 
+/* By latency, or by service time alone if the module has no latency. */
+void filter_slower_than(char **filter, uint64_t ns, bool has_latency);
+
 /* Dies if @selection has no disk, and says which of its disks are disabled. */
 void filter_disks(char **filter, const struct iotally_snapshot *snapshot,
 		  const struct iotally_selection *selection);

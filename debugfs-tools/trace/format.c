@@ -73,7 +73,8 @@ static const char *error_name(const struct completion *io)
 
 static void text_heading(FILE *out)
 {
-	fputs("TIME            DEVICE    OP           SECTOR   BYTES   Q WAIT_MS SERVICE_MS STATUS\n", out);
+	fputs("TIME            DEVICE    OP           SECTOR   BYTES   Q LATENCY_MS WAIT_MS SERVICE_MS STATUS\n",
+	      out);
 }
 
 static char *text_time(char *end, uint64_t realtime_ns)
@@ -120,6 +121,7 @@ static void text_completion(const struct completion *io, FILE *out)
 	end = text_count(end, sector(io), 11);
 	end = text_count(end, io->bytes, 7);
 	end = text_count(end, io->queue, 3);
+	end = text_milliseconds(end, io->latency_ns, 10);
 	end = text_milliseconds(end, io->wait_ns, 7);
 	end = text_milliseconds(end, io->service_ns, 10);
 	end = text_word(end, io->status ? error_name(io) : "ok", 0);
@@ -173,6 +175,7 @@ static void json_completion(const struct completion *io, FILE *out)
 	end = json_number(end, ",\"sector\":", sector(io));
 	end = json_number(end, ",\"bytes\":", io->bytes);
 	end = json_number(end, ",\"queue\":", io->queue);
+	end = json_number(end, ",\"latency_ns\":", io->latency_ns);
 	end = json_number(end, ",\"wait_ns\":", io->wait_ns);
 	end = json_number(end, ",\"service_ns\":", io->service_ns);
 	end = io->status ? json_word(end, ",\"error\":", error_name(io)) : put(end, ",\"error\":null");

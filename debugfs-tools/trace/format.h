@@ -11,7 +11,7 @@ struct completion {
 	uint64_t time_ns, realtime_ns;
 	uint64_t id, sector;
 	/* Negative where they are not known. */
-	int64_t wait_ns, service_ns;
+	int64_t latency_ns, wait_ns, service_ns;
 	int32_t queue;
 	uint32_t bytes;
 	int32_t status;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Reading the serial number of a virtio disk sends it a command, and sleeps
- * uninterruptibly until the answer. A scrape matters most when a disk hangs, so
+ * uninterruptibly until the answer. The tools matter most when a disk hangs, so
  * a child process asks, and is left behind if it takes too long.
  */
 #include <fcntl.h>
@@ -31,10 +31,13 @@ struct inquiry {
 	size_t answered, count;
 };
 
-/* A disk with an old I/O in flight would only swallow one more process. */
-static bool seems_hung(const struct iotally_device *device)
+/* A hung or frozen disk would only leave one more process stuck. */
+static bool would_block(const struct iotally_device *device)
 {
-	return oldest_io_ns(device) > PATIENCE_MS * (NSEC_PER_SEC / 1000);
+	bool seems_hung = oldest_io_ns(device) > PATIENCE_MS * (NSEC_PER_SEC / 1000) ||
+			  value_of(device, WHOLE_DEVICE, DISK_FROZEN) > 0;
+
+	return seems_hung && iotally_device_serial_may_block(device);
 }
 
 static bool is_readable(int fd, int timeout_ms)
@@ -144,12 +147,27 @@ void identity_cache_update(struct identity_cache *cache, const struct iotally_sn
 
 		if (entry->overdue >= 0 && is_readable(entry->overdue, 0))
 			close_overdue(entry);
-		if (!entry->model && entry->overdue < 0 && !seems_hung(devices[i]))
+		if (!entry->model && entry->overdue < 0 && !would_block(devices[i]))
 			inquiry.queue[inquiry.count++] = i;
 	}
 	for (int attempt = 0; attempt < MAX_ATTEMPTS && inquiry.answered < inquiry.count; attempt++)
 		inquire(&inquiry);
 	free(inquiry.queue);
+}
+
+static int compare_id(const void *id, const void *entry)
+{
+	uint64_t a = *(const uint64_t *)id, b = ((const struct identity *)entry)->id;
+
+	return (a > b) - (a < b);
+}
+
+const struct identity *identity_find(const struct identity_cache *cache,
+				     const struct iotally_device *device)
+{
+	uint64_t id = iotally_device_id(device);
+
+	return bsearch(&id, cache->entries, cache->count, sizeof(*cache->entries), compare_id);
 }
 
 void identity_cache_free(struct identity_cache *cache)

@@ -26,6 +26,10 @@ struct identity_cache {
  */
 void identity_cache_update(struct identity_cache *cache, const struct iotally_snapshot *snapshot,
 			   const struct iotally_device *const *devices, size_t count);
+
+/* The entry of a device of the last update, or NULL. */
+const struct identity *identity_find(const struct identity_cache *cache,
+				     const struct iotally_device *device);
 void identity_cache_free(struct identity_cache *cache);
 
 #endif /* IOTALLY_IDENTITY_H */

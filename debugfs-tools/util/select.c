@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The devices that the user named. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "util/message.h"
 #include "util/select.h"
 
@@ -27,4 +30,48 @@ const struct iotally_device *next_selected(const struct iotally_snapshot *snapsh
 		if (iotally_selection_matches(selection, device))
 			break;
 	return device;
+}
+
+static int rank(const struct iotally_device *device)
+{
+	const char *layer = iotally_device_attr(device, "layer") ?: "";
+
+	if (!iotally_device_is_disk(device))
+		return 2;
+	return !strcmp(layer, "dm") || !strcmp(layer, "md");
+}
+
+static int count_letters(const char *name)
+{
+	return strspn(name, "abcdefghijklmnopqrstuvwxyz");
+}
+
+int compare_devices(const struct iotally_device *a, const struct iotally_device *b)
+{
+	const char *left = iotally_device_name(a), *right = iotally_device_name(b);
+
+	/* After "sd" or "vd", letters count as digits do: the longer name is the later. */
+	return rank(a) - rank(b) ?: strncmp(left, right, strlen("sd")) ?:
+	       count_letters(left) - count_letters(right) ?: strverscmp(left, right) ?:
+	       (iotally_device_id(a) > iotally_device_id(b)) - (iotally_device_id(a) < iotally_device_id(b));
+}
+
+static int compare_pointers(const void *left, const void *right)
+{
+	const struct iotally_device *const *a = left, *const *b = right;
+
+	return compare_devices(*a, *b);
+}
+
+const struct iotally_device **sorted_devices(const struct iotally_snapshot *snapshot,
+					     const struct iotally_selection *selection)
+{
+	const struct iotally_device **devices, *device;
+	size_t count = 0;
+
+	devices = allocated(calloc(iotally_snapshot_nr_devices(snapshot) + 1, sizeof(*devices)));
+	for_each_selected(device, snapshot, selection)
+		devices[count++] = device;
+	qsort(devices, count, sizeof(*devices), compare_pointers);
+	return devices;
 }

@@ -19,4 +19,14 @@ const struct iotally_device *next_selected(const struct iotally_snapshot *snapsh
 	for (size_t device_index = 0;						\
 	     ((device) = next_selected(snapshot, selection, &device_index));)
 
+/*
+ * The order of tables: disks, the volumes on them, then drivers' devices. Within
+ * each, names are in natural order: nullb2 before nullb10, and sdz before sdaa.
+ */
+int compare_devices(const struct iotally_device *a, const struct iotally_device *b);
+
+/* The selected devices in that order, in an allocated array that ends with NULL. */
+const struct iotally_device **sorted_devices(const struct iotally_snapshot *snapshot,
+					     const struct iotally_selection *selection);
+
 #endif /* IOTALLY_SELECT_H */

@@ -11,7 +11,11 @@
 struct libscols_column *table_add_column(struct libscols_table *table, const char *heading,
 					 int flags)
 {
-	return allocated(scols_table_new_column(table, heading, 0, flags));
+	char *safe = escape(heading, ESCAPE_TERMINAL);
+	struct libscols_column *column = allocated(scols_table_new_column(table, safe, 0, flags));
+
+	free(safe);
+	return column;
 }
 
 /* libsmartcols ignores a width hint when no cell is wider than the heading. */

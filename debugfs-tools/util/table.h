@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Aligned tables, on libsmartcols. Cells are escaped for a terminal. */
+/* Aligned tables, on libsmartcols. Cells and headings are escaped for a terminal. */
 #ifndef IOTALLY_TABLE_H
 #define IOTALLY_TABLE_H
 

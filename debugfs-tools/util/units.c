@@ -80,15 +80,23 @@ struct figure human_percent(double percent)
 	return figure;
 }
 
-struct figure human_date(uint64_t realtime_ns)
+struct figure human_precise_date(uint64_t realtime_ns, int decimals)
 {
 	time_t seconds = realtime_ns / NSEC_PER_SEC;
 	struct figure figure = { "-" };
+	char fraction[16], format[32];
 	struct tm local;
 
+	snprintf(fraction, sizeof(fraction), ".%09u", (unsigned int)(realtime_ns % NSEC_PER_SEC));
+	snprintf(format, sizeof(format), "%%F %%T%.*s %%z", decimals ? decimals + 1 : 0, fraction);
 	if (localtime_r(&seconds, &local))
-		strftime(figure.text, sizeof(figure.text), "%F %T %z", &local);
+		strftime(figure.text, sizeof(figure.text), format, &local);
 	return figure;
+}
+
+struct figure human_date(uint64_t realtime_ns)
+{
+	return human_precise_date(realtime_ns, 0);
 }
 
 double ratio(double value, double divisor)

@@ -9,7 +9,7 @@
 
 /* A short string that is returned by value, to be used as human(...).text. */
 struct figure {
-	char text[32];
+	char text[40];
 };
 
 /* Three significant digits and a unit, such as 82.7us, 3.91MiB or 12.3k; "-" for NAN. */
@@ -22,6 +22,9 @@ struct figure human_percent(double percent);
 
 /* A time of CLOCK_REALTIME as "2024-02-29 23:59:59 +0100". */
 struct figure human_date(uint64_t realtime_ns);
+
+/* The same, with up to 9 @decimals of the second. */
+struct figure human_precise_date(uint64_t realtime_ns, int decimals);
 
 /* The quotient, or NAN if @divisor is zero. */
 double ratio(double value, double divisor);

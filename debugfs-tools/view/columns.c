@@ -20,6 +20,8 @@
 #define KIB		0x1p10
 #define MIB		0x1p20
 #define MSEC		1e6
+/* In place of a percentage. */
+#define MEAN		(-1)
 
 /* The sum of the values that are present, or NAN if none is. */
 static double sum(const struct iotally_device *disk, const struct column *column,
@@ -75,16 +77,43 @@ static double await(const struct iotally_device *disk, const struct column *colu
 	return (wait + histogram_mean(merged(disk, column, DISK_SERVICE))) / column->argument;
 }
 
-/* Little's law: the time that all I/Os spent in the system, over the time that passed. */
+/*
+ * Little's law: the time that all I/Os spent in the system, over the time that
+ * passed. Without the field for that, only I/O that has completed can be counted.
+ */
 static double mean_depth(const struct iotally_device *disk, const struct column *column)
 {
-	return ratio(fmax(sum(disk, column, DISK_WAIT), 0) + sum(disk, column, DISK_SERVICE),
-		     iotally_device_elapsed_ns(disk));
+	double queued_ns = value_of(disk, WHOLE_DEVICE, DISK_QUEUED);
+
+	if (isnan(queued_ns))
+		queued_ns = fmax(sum(disk, column, DISK_WAIT), 0) + sum(disk, column, DISK_SERVICE);
+	return ratio(queued_ns, iotally_device_elapsed_ns(disk));
+}
+
+/* The percentile that the column asks for, or the mean. */
+static double statistic(const struct iotally_device *disk, const struct column *column,
+			const char *family)
+{
+	const struct iotally_histogram *histogram = merged(disk, column, family);
+
+	if (column->argument == MEAN)
+		return histogram_mean(histogram);
+	return histogram_percentile(histogram, column->argument);
 }
 
 static double latency(const struct iotally_device *disk, const struct column *column)
 {
-	return histogram_percentile(merged(disk, column, DISK_SERVICE), column->argument);
+	return statistic(disk, column, DISK_LATENCY);
+}
+
+static double wait_time(const struct iotally_device *disk, const struct column *column)
+{
+	return statistic(disk, column, DISK_WAIT);
+}
+
+static double service(const struct iotally_device *disk, const struct column *column)
+{
+	return statistic(disk, column, DISK_SERVICE);
 }
 
 static double errors(const struct iotally_device *disk, const struct column *column)
@@ -108,7 +137,17 @@ static double in_flight(const struct iotally_device *disk,
 
 static double oldest(const struct iotally_device *disk, const struct column *column __maybe_unused)
 {
-	return value_of(disk, WHOLE_DEVICE, DISK_OLDEST_IN_FLIGHT);
+	return oldest_io_ns(disk);
+}
+
+static double pending(const struct iotally_device *disk, const struct column *column __maybe_unused)
+{
+	return value_of(disk, WHOLE_DEVICE, DISK_PENDING);
+}
+
+static double frozen(const struct iotally_device *disk, const struct column *column __maybe_unused)
+{
+	return value_of(disk, WHOLE_DEVICE, DISK_FROZEN);
 }
 
 const struct column all_columns[] = {
@@ -130,22 +169,38 @@ const struct column all_columns[] = {
 	{ "w_await", await, WRITES, MSEC, FORMAT_REAL, 7, "The same of writes" },
 	{ "d_await", await, DISCARDS, MSEC, FORMAT_REAL, 7, "The same of discards" },
 	{ "f_await", await, FLUSHES, MSEC, FORMAT_REAL, 7, "The same of flushes" },
-	{ "p50", latency, ALL, 50, FORMAT_TIME, 6, "Median service time" },
-	{ "p90", latency, ALL, 90, FORMAT_TIME, 6, "90th percentile of service time" },
-	{ "p99", latency, ALL, 99, FORMAT_TIME, 6, "99th percentile of service time" },
-	{ "p99_9", latency, ALL, 99.9, FORMAT_TIME, 6, "99.9th percentile of service time" },
-	{ "max", latency, ALL, 100, FORMAT_TIME, 6, "Longest service time" },
-	{ "r_p50", latency, READS, 50, FORMAT_TIME, 6, "p50 of reads alone" },
-	{ "r_p99", latency, READS, 99, FORMAT_TIME, 6, "p99 of reads alone" },
-	{ "r_max", latency, READS, 100, FORMAT_TIME, 6, "max of reads alone" },
-	{ "w_p50", latency, WRITES, 50, FORMAT_TIME, 6, "p50 of writes alone" },
-	{ "w_p99", latency, WRITES, 99, FORMAT_TIME, 6, "p99 of writes alone" },
-	{ "w_max", latency, WRITES, 100, FORMAT_TIME, 6, "max of writes alone" },
+	{ "lat", latency, ALL, MEAN, FORMAT_TIME, 6, "Mean latency: what the application waited" },
+	{ "lat50", latency, ALL, 50, FORMAT_TIME, 6, "Median latency" },
+	{ "lat90", latency, ALL, 90, FORMAT_TIME, 6, "90th percentile of latency" },
+	{ "lat99", latency, ALL, 99, FORMAT_TIME, 6, "99th percentile of latency" },
+	{ "lat99_9", latency, ALL, 99.9, FORMAT_TIME, 7, "99.9th percentile of latency" },
+	{ "latmax", latency, ALL, 100, FORMAT_TIME, 6, "Longest latency" },
+	{ "r_lat", latency, READS, MEAN, FORMAT_TIME, 6, "lat of reads alone" },
+	{ "r_lat99", latency, READS, 99, FORMAT_TIME, 7, "lat99 of reads alone" },
+	{ "w_lat", latency, WRITES, MEAN, FORMAT_TIME, 6, "lat of writes alone" },
+	{ "w_lat99", latency, WRITES, 99, FORMAT_TIME, 7, "lat99 of writes alone" },
+	{ "wait", wait_time, ALL, MEAN, FORMAT_TIME, 6, "Mean wait of a request before its issue" },
+	{ "wait99", wait_time, ALL, 99, FORMAT_TIME, 6, "99th percentile of that wait" },
+	{ "svc", service, ALL, MEAN, FORMAT_TIME, 6, "Mean service time: from issue to completion" },
+	{ "svc99", service, ALL, 99, FORMAT_TIME, 6, "99th percentile of service time, as p99" },
+	{ "p50", service, ALL, 50, FORMAT_TIME, 6, "Median service time" },
+	{ "p90", service, ALL, 90, FORMAT_TIME, 6, "90th percentile of service time" },
+	{ "p99", service, ALL, 99, FORMAT_TIME, 6, "99th percentile of service time" },
+	{ "p99_9", service, ALL, 99.9, FORMAT_TIME, 6, "99.9th percentile of service time" },
+	{ "max", service, ALL, 100, FORMAT_TIME, 6, "Longest service time" },
+	{ "r_p50", service, READS, 50, FORMAT_TIME, 6, "p50 of reads alone" },
+	{ "r_p99", service, READS, 99, FORMAT_TIME, 6, "p99 of reads alone" },
+	{ "r_max", service, READS, 100, FORMAT_TIME, 6, "max of reads alone" },
+	{ "w_p50", service, WRITES, 50, FORMAT_TIME, 6, "p50 of writes alone" },
+	{ "w_p99", service, WRITES, 99, FORMAT_TIME, 6, "p99 of writes alone" },
+	{ "w_max", service, WRITES, 100, FORMAT_TIME, 6, "max of writes alone" },
 	{ "aqu-sz", mean_depth, ALL, 0, FORMAT_REAL, 6, "Mean number of I/Os waiting or in flight" },
 	{ "%util", utilisation, 0, 100, FORMAT_REAL, 5, "Share of the time with an I/O in flight" },
 	{ "errs", errors, ALL, 0, FORMAT_WHOLE, 4, "I/Os that failed in the interval" },
-	{ "inflight", in_flight, 0, 0, FORMAT_WHOLE, 8, "I/Os in flight at its end" },
-	{ "oldest", oldest, 0, 0, FORMAT_TIME, 6, "Age of the oldest of them" },
+	{ "pending", pending, 0, 0, FORMAT_WHOLE, 7, "I/Os accepted and not complete at its end" },
+	{ "inflight", in_flight, 0, 0, FORMAT_WHOLE, 8, "Those of them that the driver has" },
+	{ "oldest", oldest, 0, 0, FORMAT_TIME, 6, "Age of the oldest pending I/O" },
+	{ "frozen", frozen, 0, 0, FORMAT_TIME, 6, "For how long at least the queue has been frozen" },
 	{}
 };
 
@@ -157,10 +212,9 @@ static const struct column *find_column(const char *name)
 	die_usage("unknown column '%s'", name);
 }
 
-const struct column **columns_parse(const char *list)
+const struct column **columns_parse(const char *list, const char *defaults)
 {
-	char *names = format_text("%s%s", *list == '+' ? DEFAULT_COLUMNS "," : "",
-				  list + (*list == '+'));
+	char *names = *list == '+' ? format_text("%s,%s", defaults, list + 1) : format_text("%s", list);
 	const struct column **columns;
 	char *rest = names, *name;
 	size_t count = 0;
@@ -174,6 +228,20 @@ const struct column **columns_parse(const char *list)
 			columns[count++] = find_column(name);
 	free(names);
 	return columns;
+}
+
+const struct column *column_in_kib(const struct column *column)
+{
+	for (const struct column *other = all_columns; other->name; other++)
+		if (column->compute == throughput && other->compute == throughput &&
+		    other->operations == column->operations && other->argument == KIB)
+			return other;
+	return column;
+}
+
+bool column_needs_latency(const struct column *column)
+{
+	return column->compute == latency || column->compute == pending || column->compute == frozen;
 }
 
 struct figure column_text(const struct column *column, double value)

@@ -5,7 +5,13 @@
 
 #include "util/units.h"
 
-#define DEFAULT_COLUMNS	"r/s,w/s,rMB/s,wMB/s,p50,p99,max,aqu-sz,%util,errs,oldest"
+#define RATE_COLUMNS	"r/s,w/s,rMB/s,wMB/s"
+#define DEFAULT_COLUMNS	RATE_COLUMNS ",lat50,lat99,svc99,aqu-sz,%util,errs,oldest"
+/* The default where the module has no latency. */
+#define SERVICE_COLUMNS	RATE_COLUMNS ",p50,p99,max,aqu-sz,%util,errs,oldest"
+#define EXTENDED_COLUMNS \
+	RATE_COLUMNS ",r_await,w_await,lat,wait,svc,lat99,wait99,svc99" \
+	",aqu-sz,%util,errs,pending,inflight,oldest"
 
 enum column_format { FORMAT_REAL, FORMAT_WHOLE, FORMAT_TIME };
 
@@ -32,8 +38,18 @@ struct column {
 /* Ends with an empty one. */
 extern const struct column all_columns[];
 
-/* An allocated array that ends with NULL, for a list of names, "+" and a list, or "all". */
-const struct column **columns_parse(const char *list);
+/*
+ * An allocated array that ends with NULL, for a list of names, for "+" and a list
+ * to put after @defaults, or for "all".
+ */
+const struct column **columns_parse(const char *list, const char *defaults);
+
+/* The column in KiB per second for one in MiB per second; any other is returned as it is. */
+const struct column *column_in_kib(const struct column *column);
+
+/* Whether the first release of the module lacks its fields. */
+bool column_needs_latency(const struct column *column);
+
 struct figure column_text(const struct column *column, double value);
 void columns_help(void);
 

@@ -17,6 +17,7 @@ static const char *const operation_columns[] = { DISK_IOS, DISK_BYTES, DISK_ERRO
 struct tables {
 	const struct summary *summary;
 	struct libscols_table *operations, *histograms, *counters, *queues;
+	bool has_refusals;
 };
 
 static struct figure total(const struct iotally_device *device, struct scope scope,
@@ -165,6 +166,8 @@ static void add_children(struct tables *tables, const struct iotally_device *dev
 static void add_device(struct tables *tables, const struct iotally_device *device)
 {
 	add_scope(tables, device, WHOLE_DEVICE);
+	if (iotally_device_is_disk(device) && value_of(device, WHOLE_DEVICE, DISK_REFUSED) > 0)
+		tables->has_refusals = true;
 	/* A driver's queues hold what its own fields do not. */
 	if (!tables->summary->queues && !is_primary(device) && iotally_device_nr_queues(device))
 		add_scope(tables, device, ALL_QUEUES);
@@ -191,17 +194,20 @@ void summary_print(const struct summary *summary, FILE *out)
 		.counters = table_new(counters, 2),
 		.queues = table_new(queues, 1),
 	};
-	const struct iotally_device *device;
+	const struct iotally_device **devices = sorted_devices(summary->window, summary->selection);
 	bool printed = false;
 
-	for_each_selected(device, summary->window, summary->selection)
-		if (!summary->active_only || !is_quiet(device))
-			add_device(&tables, device);
+	for (size_t i = 0; devices[i]; i++)
+		if (!summary->active_only || !is_quiet(devices[i]))
+			add_device(&tables, devices[i]);
+	free(devices);
 
 	table_print(tables.operations, out, &printed);
 	table_print(tables.histograms, out, &printed);
 	table_print(tables.counters, out, &printed);
 	table_print(tables.queues, out, &printed);
+	if (tables.has_refusals)
+		fputs("\nA refusal is no failure: readahead or a non-blocking attempt was turned away.\n", out);
 	if (!printed)
 		fputs("No device counted anything.\n", out);
 }

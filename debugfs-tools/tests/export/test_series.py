@@ -171,6 +171,10 @@ class Names(Machine):
         self.load(FIXTURE.replace("raw interrupts=7", "raw in_flight=1 oldest_in_flight_ns=40000000000"))
         self.assertNotIn("serial", info_of(self.series(), "vda"))
 
+    def test_a_hung_disk_that_need_not_be_asked_keeps_its_serial_number(self):
+        self.load(FIXTURE.replace("oldest_in_flight_ns=1500", "oldest_in_flight_ns=40000000000"))
+        self.assertEqual(info_of(self.series(), "nvme0n1")["serial"], "S123")
+
     def test_text_from_devices_stays_text(self):
         self.put("sys/block/nvme0n1/device/model", b'a"} 1\nfake{x="\\ \xff\x1b caf\xc3\xa9')
         self.load(FIXTURE.replace("name=acme0", "name=a%22%0A%5C"))
@@ -207,6 +211,46 @@ class Names(Machine):
             for scope, name, kind, unit, _ in fields) + device_record("x0", 3)))
         self.assertLess({"iotally_driver_x_" + field[-1] for field in fields},
                         names_of(self.series("-aq"), "x0"))
+
+
+class Tables(Machine):
+    """A module that says which fields form a family."""
+    FILE = TESTS / "fixtures/latency.recording"
+
+    def test_latency_and_pending_io(self):
+        series = self.series("-f", self.FILE)
+        reads = {"device": "nullb2", "operation": "read"}
+        for name, labels, value in [
+            ("latency_seconds_sum", reads, 37.6),
+            ("latency_seconds_bucket", {**reads, "le": 2.0**-5}, 900),
+            ("latency_seconds_count", reads, 1000),
+            ("pending", {"device": "dm-0"}, 1),
+            ("oldest_pending_seconds", {"device": "dm-0"}, 40),
+            ("frozen_seconds", {"device": "sdb"}, 12),
+            ("refused_total", {"device": "sdaa"}, 490),
+            ("errors_total", {"device": "sdaa", "operation": "read"}, 0),
+        ]:
+            self.assertEqual(series[key("iotally_" + name, **labels)], value, name)
+        self.assertEqual(names_of(series, "nullb10"), {"iotally_device_info"})
+        promtool("check", "metrics", input=self.output("-aq", "-f", self.FILE))
+
+    def test_a_driver_has_labels_gauges_and_absent_values(self):
+        series = self.series("-q", "-f", self.FILE)
+        self.assertEqual(series[key("iotally_driver_nic_frames_total", device="nic0", direction="in")], 70)
+        self.assertEqual(series[key("iotally_driver_nic_frames_total", device="nic0", direction='o"\\x1but')], 30)
+        self.assertEqual(series[key("iotally_driver_nic_queue_depth", device="nic0", queue="0")], 3)
+        self.assertIn(b"# HELP iotally_driver_nic_frames_total Frames moved\n", self.output("-f", self.FILE))
+        self.assertFalse({"iotally_driver_nic_heat", "iotally_driver_nic_queue_drops_total"} & names_of(series, "nic0"))
+
+    def test_a_label_makes_no_series_twice(self):
+        self.load(with_device("source id=3 name=x\n" + "".join(
+            f"field scope=device name={name} kind=counter unit=count family=f label={label} value=v\n"
+            for name, label in [("a", "side"), ("b", "side"), ("c", "device")]) +
+            device_record("x0", 3) + "raw a=1 b=2 c=3"))
+        series = self.series()
+        self.assertEqual(series[key("iotally_driver_x_f_total", device="x0", side="v")], 1)
+        self.assertEqual(series[key("iotally_driver_x_f_2_total", device="x0", side="v")], 2)
+        self.assertEqual(series[key("iotally_driver_x_c_total", device="x0")], 3)
 
 
 class Alerts(Machine):
