@@ -4,8 +4,6 @@
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 
-SECOND=1000000000
-
 # Start COUNT reads of DEVICE at once, and wait until the block layer has them.
 hang_reads() {
 	background run_fio "$1" --iodepth="$2" --iodepth_batch="$2" --io_size=$(($2 * 4))k
@@ -23,13 +21,13 @@ assert_hung() {
 	wait_for holds "$1" "S[in_flight] == $2"
 	began=$(device_key "$1" time_ns)
 	read_stats "$1"
-	age=${S[oldest_in_flight_ns]} busy=${S[busy_ns]}
+	age=${S[oldest_in_flight_ns]?} busy=${S[busy_ns]?}
 	sleep 0.5
 	assert_stats "$1" in_flight="$2"
-	assert_between "growth of the age" $((S[oldest_in_flight_ns] - age)) $((SECOND / 2)) \
+	assert_between "growth of the age" $((${S[oldest_in_flight_ns]?} - age)) $((SECOND / 2)) \
 		$(($(device_key "$1" time_ns) - began))
-	assert_between "growth of busy_ns" $((S[busy_ns] - busy)) $((SECOND * 49 / 100)) \
-		$((S[oldest_in_flight_ns] - age))
+	assert_between "growth of busy_ns" $((${S[busy_ns]?} - busy)) $((SECOND * 49 / 100)) \
+		$((${S[oldest_in_flight_ns]?} - age))
 }
 
 finish() {
@@ -122,7 +120,7 @@ zero_after_a_timeout() {
 	reads sda 3 2>/dev/null || true
 	put $driver/every_nth 0
 	assert_stats sda read_ios=3
-	assert_between "requeues and errors" $((S[requeues] + S[read_errors])) 1 6
+	assert_between "requeues and errors" $((${S[requeues]?} + ${S[read_errors]?})) 1 6
 	assert_between busy_ns "${S[busy_ns]}" $((SECOND * 9 / 10)) $((100 * SECOND))
 	assert_settled sda
 }

@@ -49,7 +49,7 @@ assert_head_is_the_sum() {
 		assert_settled "$path"
 		read_stats "$path"
 		for name in read_{ios,bytes,service_ns} write_{ios,bytes} flush_ios requeues; do
-			sum[$name]=$((${sum[$name]:-0} + S[$name]))
+			sum[$name]=$((${sum[$name]:-0} + ${S[$name]?}))
 		done
 	done
 	for name in "${!sum[@]}"; do
@@ -121,7 +121,7 @@ nvme_path_loss() {
 	put /sys/bus/pci/drivers/nvme/unbind "${CONTROLLERS[0]}"
 	[[ ! -e $DEBUGFS/devices/${PATHS[0]} ]] || fail "the lost path is still there"
 	read_stats "$HEAD"
-	wait_for holds "$HEAD" "S[read_ios] > $((S[read_ios] + 50))"
+	wait_for holds "$HEAD" "S[read_ios] > $((${S[read_ios]?} + 50))"
 	stop_fio
 	assert_stats "$HEAD" read_bytes="$(fio_read_bytes)" read_errors=0
 	assert_settled "$HEAD"

@@ -59,6 +59,7 @@ contexts() {
 }
 
 # A loop device completes in a worker, which is confined to CPU 1.
+# With the argument "traced", completions take the general path.
 remote_completions() {
 	local mask=/sys/devices/virtual/workqueue/cpumask
 
@@ -69,6 +70,7 @@ remote_completions() {
 	put "/sys/block/$LOOP/queue/scheduler" none
 	defer put $mask "$(<$mask)"
 	put $mask 2
+	[[ ${1:-} != traced ]] || trace_event iotally/iotally_complete
 	put "$DEBUGFS/control" reset
 	on_cpu 1 "$LOOP" 20
 	assert_stats "$LOOP" read_ios=20 completed_remote=0
@@ -138,15 +140,11 @@ a_partial_completion_counts_once() {
 
 # The kernel's own trace event counts them too.
 requeues() {
-	local events=/sys/kernel/tracing/events/block/block_rq_requeue
-
 	load
 	scsi_disk
 	put /sys/block/sda/queue/scheduler "$1"
 	put "$DEBUGFS/control" reset
-	put /sys/kernel/tracing/trace ''
-	put $events/enable 1
-	defer put $events/enable 0
+	trace_event block/block_rq_requeue
 	put /sys/bus/pseudo/drivers/scsi_debug/opts 0x8000
 	put /sys/bus/pseudo/drivers/scsi_debug/every_nth 4
 	reads sda 40
@@ -158,4 +156,5 @@ requeues() {
 }
 
 with_scsi errors_by_status a_partial_completion_counts_once "requeues "{none,mq-deadline}
-run_cases each_queue_has_its_own contexts remote_completions interrupts_equal_procs "${CASES[@]}"
+run_cases each_queue_has_its_own contexts remote_completions{," traced"} interrupts_equal_procs \
+	"${CASES[@]}"

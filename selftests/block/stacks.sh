@@ -103,7 +103,7 @@ ram_disks() {
 	assert_times_bios ram0
 }
 
-# Some kernels hand a page to these drivers without a bio. Then the count is absent.
+# Linux 6.1 hands a page to these drivers without a bio. Then the count is absent.
 page_io_is_right_or_absent() {
 	probe brd rd_nr=1 rd_size=16384
 	load
@@ -112,12 +112,14 @@ page_io_is_right_or_absent() {
 	defer swapoff /dev/ram0
 	put "$DEBUGFS/control" reset
 	pageout 16
-	read_stats ram0
-	assert_match write_bytes "${S[write_bytes]:-absent}" '^(absent|65536)$'
-	assert_match in_flight "${S[in_flight]:-absent}" '^(absent|0)$'
+	if [[ $KERNEL == 6.1 ]]; then
+		assert_stats ram0 write_bytes=absent in_flight=absent
+	else
+		assert_stats ram0 write_bytes=65536 in_flight=0
+	fi
 }
 
-# Some kernels pass the bio itself to a member, and the array sees no completion.
+# Linux 6.1 passes the bio itself to a member, and the array sees no completion.
 redirected_bios_are_no_hang() {
 	two_disks
 	md_disk 0 nullb0 nullb1
@@ -125,8 +127,12 @@ redirected_bios_are_no_hang() {
 	put "$DEBUGFS/control" reset
 	reads md0 10
 	assert_stats md0 read_ios=10 read_bytes=40960
-	assert_match "timed, in flight" \
-		"$(histogram_count md0 read_service_ns) ${S[in_flight]:-absent}" '^(0 absent|10 0)$'
+	if [[ $KERNEL == 6.1 ]]; then
+		assert_stats md0 read_service_ns=absent in_flight=absent
+	else
+		assert_eq "timed reads" "$(histogram_count md0 read_service_ns)" 10
+		assert_settled md0
+	fi
 }
 
 a_full_table_shows() {

@@ -5,13 +5,6 @@
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 
-MS=1000000
-
-# within PERCENT WHAT GOT WANTED
-within() {
-	assert_between "$2" "$3" $(($4 * (100 - $1) / 100)) $(($4 * (100 + $1) / 100))
-}
-
 # The upper edges of the buckets that hold anything.
 edges() {
 	awk -v name="$2" '$1 == name { print $2 }' "$DEBUGFS/devices/$1/histograms"
@@ -25,7 +18,7 @@ service_time() {
 	put "$DEBUGFS/control" reset
 	reads nullb0 20
 	assert_stats nullb0 read_ios=20 service_untimed=0
-	within 5 "mean service time" $((S[read_service_ns] / 20)) "$delay"
+	within 5 "mean service time" $((${S[read_service_ns]?} / 20)) "$delay"
 	within 5 "the queue's mean" "$(queue_values nullb0 mean_service_ns)" "$delay"
 	# A bucket's midpoint is its edge over 2^(1/16).
 	for edge in $(edges nullb0 read_service_ns); do
@@ -72,10 +65,10 @@ delay_shows_on_its_own_layer() {
 	put "$DEBUGFS/control" reset
 	reads "$DM" 10
 	assert_stats nullb0 read_ios=10
-	assert_between "the disk's mean" $((S[read_service_ns] / 10)) 1 $MS
+	assert_between "the disk's mean" $((${S[read_service_ns]?} / 10)) 1 $MS
 	assert_stats "$DM" read_ios=10
 	# dm-delay's timer counts in ticks.
-	assert_between "the layer's mean" $((S[read_service_ns] / 10)) $((48 * MS)) $((62 * MS))
+	assert_between "the layer's mean" $((${S[read_service_ns]?} / 10)) $((48 * MS)) $((62 * MS))
 	within 2 busy_ns "${S[busy_ns]}" "${S[read_service_ns]}"
 }
 

@@ -124,7 +124,7 @@ resets_under_load_lose_nothing() {
 	null_disk nullb0
 	put $PROC/control reset
 	read_raw nullb0
-	base=$((R[read_ios]))
+	base=${R[read_ios]?}
 	background perf stat -x, -o "$TMP/perf" -e iotally/nullb0.read_ios/ -- \
 		fio --name=job --filename=/dev/nullb0 --direct=1 --rw=randread --io_size=8M \
 		--thinktime=500us --output=/dev/null
@@ -138,7 +138,7 @@ resets_under_load_lose_nothing() {
 	done
 	read_stats nullb0
 	assert_between "resets amid the load" $resets 2 2048
-	assert_eq "sum of the windows" $((windows + S[read_ios])) 2048
+	assert_eq "sum of the windows" $((windows + ${S[read_ios]?})) 2048
 	assert_match "perf's count" "$(<"$TMP/perf")" $'\n2048,'
 }
 

@@ -118,7 +118,7 @@ node_exporter_reads_the_textfile() {
 		--collector.diskstats.device-exclude='^(.*[0-9]p|[sv]d[a-z]+)[0-9]+$' \
 		--collector.textfile --collector.textfile.directory="$TMP"
 	read_metrics fetch $NODE_EXPORTER/metrics
-	before=${M["node_disk_reads_completed_total{device=nvme0n1}"]}
+	before=${M["node_disk_reads_completed_total{device=nvme0n1}"]?}
 	reads nvme0n1 40
 	iotally metrics -o "$TMP/iotally.prom"
 	read_metrics fetch $NODE_EXPORTER/metrics

@@ -36,17 +36,24 @@ fio_read_bytes() {
 	awk -F';' '/^3;/ { kib += $6 } END { printf "%.0f\n", kib * 1024 }' "$TMP/fio"
 }
 
-# Read DEVICE's raw values from the snapshot into the array R. Zeros are left out.
+# Read DEVICE's raw values from the snapshot into the array R. As in S, only
+# absent values are missing.
 declare -A R
 read_raw() {
 	local pair pairs
 
 	R=()
-	pairs=$(sed -n "/^device .* name=$1 /,/^\(device\|queue\|end\) /s/^raw //p" \
-		/proc/iotally/snapshot)
+	pairs=$(awk -v name="$1" -f "$KSELFTEST/iotally/lib/device.awk" \
+		-f "$KSELFTEST/iotally/lib/raw.awk" /proc/iotally/snapshot)
 	for pair in $pairs; do
 		R[${pair%=*}]=${pair#*=}
 	done
+}
+
+# holds_raw DEVICE EXPRESSION: arithmetic over R, for wait_for.
+holds_raw() {
+	read_raw "$1"
+	evaluate "$@"
 }
 
 # Set D to the fields of DEVICE's diskstats, and succeed if nothing is in flight.
@@ -59,11 +66,11 @@ is_idle() {
 diskstats_gaps() {
 	wait_for is_idle "$1"
 	read_raw "$1"
-	GAPS="read_ios $((R[read_ios] - D[0])) read_bytes $((R[read_bytes] - D[2] * 512))"
-	GAPS+=" write_ios $((R[write_ios] - D[4])) write_bytes $((R[write_bytes] - D[6] * 512))"
-	GAPS+=" discard_ios $((R[discard_ios] - D[11]))"
-	GAPS+=" discard_bytes $((R[discard_bytes] - D[13] * 512))"
-	GAPS+=" flush_ios $((R[flush_ios] - D[15]))"
+	GAPS="read_ios $((${R[read_ios]?} - D[0])) read_bytes $((${R[read_bytes]?} - D[2] * 512))"
+	GAPS+=" write_ios $((${R[write_ios]?} - D[4])) write_bytes $((${R[write_bytes]?} - D[6] * 512))"
+	GAPS+=" discard_ios $((${R[discard_ios]?} - D[11]))"
+	GAPS+=" discard_bytes $((${R[discard_bytes]?} - D[13] * 512))"
+	GAPS+=" flush_ios $((${R[flush_ios]?} - D[15]))"
 }
 
 # For a disk that is older than the module: compare only what it does from now on.
@@ -85,19 +92,35 @@ assert_settled() {
 	local faults
 
 	wait_for holds "$1" 'S[in_flight] == 0'
-	faults=$(awk -v name="$1" -f "$KSELFTEST/iotally/lib/settled.awk" /proc/iotally/snapshot)
+	faults=$(awk -v name="$1" -f "$KSELFTEST/iotally/lib/device.awk" \
+		-f "$KSELFTEST/iotally/lib/settled.awk" /proc/iotally/snapshot)
 	assert_eq "faults in $1" "$faults" ""
 }
 
+# What the next two print for an absent value. It is no number, even in arithmetic.
+NO_VALUE="no value"
+
 # The number of values in DEVICE's histogram NAME, since the reset.
 histogram_count() {
-	awk -v name="$2" '$1 == name { n += $3 } END { print n + 0 }' \
-		"$DEBUGFS/devices/$1/histograms"
+	local dir=$DEBUGFS/devices/$1
+
+	awk -v name="$2" -v no_value="$NO_VALUE" '
+		FILENAME ~ /stats$/ && $1 == name { present = 1 }
+		FILENAME ~ /queues$/ {
+			for (i = 2; i <= NF; i++)
+				if (index("queue" substr($1, 7) "." $i, name "=") == 1)
+					present = 1
+		}
+		FILENAME ~ /histograms$/ && $1 == name { n += $3 }
+		END { print present ? n + 0 : no_value }' "$dir"/{stats,queues,histograms}
 }
 
 # The values of KEY for each of DEVICE's queues.
 queue_values() {
-	sed -n "s/.* $2=\([0-9]*\).*/\1/p" "$DEBUGFS/devices/$1/queues" | xargs
+	local values
+
+	values=$(sed -n "s/.* $2=\([0-9]*\).*/\1/p" "$DEBUGFS/devices/$1/queues" | xargs)
+	echo "${values:-$NO_VALUE}"
 }
 
 # The sum of the lines of /proc/interrupts that match PATTERN.
@@ -197,6 +220,19 @@ perf_stat() {
 # shellcheck disable=SC2120 # most callers want the first
 perf_column() {
 	cut -d, -f"${1:-1}" "$TMP/perf" | xargs
+}
+
+TRACING=/sys/kernel/tracing
+
+# trace_event SYSTEM/NAME: record it in an empty $TRACING/trace, until the case ends.
+trace_event() {
+	put $TRACING/trace ''
+	put "$TRACING/events/$1/enable" 1
+	defer untrace_event "$1"
+}
+
+untrace_event() {
+	put "$TRACING/events/$1/enable" 0
 }
 
 is_realtime() {

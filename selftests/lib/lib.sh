@@ -15,6 +15,8 @@ fi
 
 DEBUGFS=/sys/kernel/debug/iotally
 TMP=/run/case
+# shellcheck disable=SC2034 # for the tests
+MS=1000000 SECOND=1000000000
 
 fail() {
 	echo "${BASH_SOURCE[-1]##*/}: $*" >&2
@@ -31,6 +33,11 @@ assert_between() {
 	if [[ ! $2 =~ ^-?[0-9]+$ ]] || (($2 < $3 || $2 > $4)); then
 		fail "$1: got '$2', wanted $3 to $4"
 	fi
+}
+
+# within PERCENT WHAT GOT WANTED
+within() {
+	assert_between "$2" "$3" $(($4 * (100 - $1) / 100)) $(($4 * (100 + $1) / 100))
 }
 
 # assert_match WHAT GOT REGEX
@@ -99,7 +106,8 @@ probe() {
 	defer wait_for unload "$1"
 }
 
-# Read DEVICE's stats file into the array S.
+# Read DEVICE's stats file into the array S. Arithmetic takes a missing element
+# for zero, so write ${S[name]?} there, which ends the case if the value is absent.
 declare -A S
 read_stats() {
 	local name value
@@ -121,10 +129,21 @@ assert_stats() {
 	done
 }
 
+# evaluate DEVICE EXPRESSION: arithmetic over S or R. An absent value ends the case.
+evaluate() {
+	local rest=$2
+
+	while [[ $rest =~ ([SR]\[[a-z0-9_]+\])(.*) ]]; do
+		[[ -v ${BASH_REMATCH[1]} ]] || fail "$1: ${BASH_REMATCH[1]} is absent"
+		rest=${BASH_REMATCH[2]}
+	done
+	(($2))
+}
+
 # holds DEVICE EXPRESSION: arithmetic over S, for wait_for.
 holds() {
 	read_stats "$1"
-	(($2))
+	evaluate "$@"
 }
 
 # The value of KEY in DEVICE's record of the snapshot.

@@ -17,21 +17,21 @@ buffered() {
 }
 
 merged() {
-	local before=$((D[1] + D[5] - R[merges])) merges=$((R[merges]))
+	local before=$((D[1] + D[5] - ${R[merges]?})) merges=${R[merges]?}
 
 	run_fio "$1" --rw=rw --size=1M --iodepth=16 --iodepth_batch=16 --iodepth_low=1
 	diskstats_gaps "$1"
-	assert_between "merges" $((R[merges] - merges)) 1 256
-	assert_eq "merges less diskstats" $((D[1] + D[5] - R[merges])) $before
+	assert_between "merges" $((${R[merges]?} - merges)) 1 256
+	assert_eq "merges less diskstats" $((D[1] + D[5] - ${R[merges]?})) $before
 }
 
 synced() {
-	local flushes=$((R[flush_ios]))
+	local flushes=${R[flush_ios]?}
 
 	dd if=/dev/zero of="/dev/$1" bs=4k count=5 oflag=direct,dsync status=none
 	sync "/dev/$1"
 	read_raw "$1"
-	assert_between "flushes" $((R[flush_ios] - flushes)) 1 100
+	assert_between "flushes" $((${R[flush_ios]?} - flushes)) 1 100
 }
 
 discarded() {

@@ -42,11 +42,6 @@ inject() {
 	put $SCSI_DEBUG/every_nth 0
 }
 
-holds_raw() {
-	read_raw "$1"
-	(($2))
-}
-
 faulty_disk() {
 	load
 	scsi_disk delay=1
