@@ -38,6 +38,7 @@ assert_context() {
 	assert_stats "$1" "${wanted[@]}"
 }
 
+# With the argument "traced", here and in the next case, completions take the general path.
 contexts() {
 	local hard=hardirq
 
@@ -47,6 +48,7 @@ contexts() {
 	null_disk soft irqmode=1 submit_queues=1 poll_queues=0
 	null_disk inline irqmode=0
 	null_disk polled poll_queues=1
+	[[ ${1:-} != traced ]] || trace_event iotally/iotally_complete
 	put "$DEBUGFS/control" reset
 	reads nvme0n1 20
 	reads soft 20
@@ -59,7 +61,6 @@ contexts() {
 }
 
 # A loop device completes in a worker, which is confined to CPU 1.
-# With the argument "traced", completions take the general path.
 remote_completions() {
 	local mask=/sys/devices/virtual/workqueue/cpumask
 
@@ -156,5 +157,5 @@ requeues() {
 }
 
 with_scsi errors_by_status a_partial_completion_counts_once "requeues "{none,mq-deadline}
-run_cases each_queue_has_its_own contexts remote_completions{," traced"} interrupts_equal_procs \
+run_cases each_queue_has_its_own {contexts,remote_completions}{," traced"} interrupts_equal_procs \
 	"${CASES[@]}"

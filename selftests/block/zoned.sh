@@ -1,0 +1,51 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A zoned disk, whose writes the kernel orders and whose zones have operations of their own.
+# shellcheck source=selftests/lib/disks.sh
+. "$(dirname "$0")/../lib/disks.sh"
+
+zoned_disk() {
+	load
+	null_disk zoned zoned=1 zone_size=4 size=64 memory_backed=1 irqmode=2 completion_nsec=1000000
+	assert_eq model "$(</sys/block/zoned/queue/zoned)" host-managed
+	put "$DEBUGFS/control" reset
+}
+
+ordered_writes() {
+	zoned_disk
+	put /sys/block/zoned/queue/scheduler mq-deadline
+	run_fio zoned --zonemode=zbd --rw=write --bs=16k --size=8M
+	reads zoned 10
+	assert_stats zoned write_bytes=$((8 << 20)) write_errors=0 read_ios=10 service_untimed=0
+	assert_diskstats zoned
+	assert_settled zoned
+}
+
+# Kernels differ in which of these they take for writes, so diskstats decides.
+zone_operations() {
+	local operation
+
+	zoned_disk
+	for operation in open close finish reset; do
+		blkzone $operation --count 1 /dev/zoned
+		assert_diskstats zoned "after $operation"
+	done
+	blkzone reset /dev/zoned
+	blkzone report /dev/zoned >/dev/null
+	assert_diskstats zoned
+	assert_stats zoned read_bytes=0 write_bytes=0
+	assert_eq operations $((${S[read_ios]?} + ${S[write_ios]?})) 5
+	assert_settled zoned
+}
+
+a_write_off_the_pointer() {
+	zoned_disk
+	writes zoned 1
+	assert_fails error dd if=/dev/zero of=/dev/zoned oflag=direct bs=4k seek=8 count=1
+	assert_diskstats zoned
+	read_stats zoned
+	assert_eq "writes that succeeded" $((${S[write_ios]?} - ${S[write_errors]?})) 1
+	assert_settled zoned
+}
+
+run_cases ordered_writes zone_operations a_write_off_the_pointer
