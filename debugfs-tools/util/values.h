@@ -20,10 +20,18 @@ struct scope {
 	for (struct scope each = { wanted, 0 };					\
 	     each.index < iotally_scope_count(device, each.kind); each.index++)
 
+/* The first scope from @kind on whose bit is in @kinds, or else the one past the last. */
+static inline enum iotally_scope next_kind(unsigned int kinds, enum iotally_scope kind)
+{
+	while (iotally_scope_name(kind) && !(kinds & 1U << kind))
+		kind++;
+	return kind;
+}
+
 /* Declare @kind, and visit the scopes whose bits are in @kinds, as in enum iotally_children. */
 #define for_each_kind(kind, kinds)						\
-	for (enum iotally_scope kind = 0; iotally_scope_name(kind); kind++)	\
-		if ((kinds) & 1U << kind)
+	for (enum iotally_scope kind = next_kind(kinds, 0); iotally_scope_name(kind);	\
+	     kind = next_kind(kinds, kind + 1))
 
 /* A bit that goes with those of enum iotally_children. */
 #define WITH_QUEUES	(1U << IOTALLY_SCOPE_QUEUE)
