@@ -21,11 +21,11 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 
 # What each part needs: pkg-config's name and Debian's package.
-LIB_NEEDS :=
+LIB_NEEDS := libarchive:libarchive-dev
 CMD_NEEDS := smartcols:libsmartcols-dev json-c:libjson-c-dev
 CMD_NEEDS += libmicrohttpd:libmicrohttpd-dev libprotobuf-c:libprotobuf-c-dev
 CMD_NEEDS += libdw:libdw-dev libtraceevent:libtraceevent-dev
-CMD_NEEDS += libzstd:libzstd-dev ncursesw:libncurses-dev mount:libmount-dev blkid:libblkid-dev
+CMD_NEEDS += ncursesw:libncurses-dev mount:libmount-dev blkid:libblkid-dev
 TEST_NEEDS := cmocka:libcmocka-dev
 
 modules = $(foreach need,$1,$(firstword $(subst :, ,$(need))))
@@ -35,7 +35,7 @@ require = for need in $1; do $(PKG_CONFIG) --exists $${need%:*} || { \
 	exit 1; }; done
 
 # The folders of the command. Each may include only from itself and those after it.
-CMD_DIRS := cmd view metrics trace profile util
+CMD_DIRS := cmd view metrics trace profile history util
 
 OBJ := $(O)/obj
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOTALLY_VERSION=\"$(VERSION)\" \
@@ -44,7 +44,7 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOTALLY_VERSION=
 COMPILE := $(CC) $(BASE_FLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) $(CFLAGS) $(LDFLAGS)
 LIB_LIBS := $(call pkg,--libs,$(LIB_NEEDS)) -lm
-CMD_LIBS := $(call pkg,--libs,$(CMD_NEEDS)) $(LIB_LIBS)
+CMD_LIBS := $(call pkg,--libs,$(CMD_NEEDS)) $(LIB_LIBS) -pthread
 
 LIB_SOURCES := $(wildcard lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(OBJ)/%.o)

@@ -449,8 +449,10 @@ struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *e
  * @earlier: the first
  * @later: the second
  *
- * Devices of the same name and fields become one, with the id of the later.
- * So do a device's children of the same name.
+ * Two devices with the same fields become one, with the id of the later, if they
+ * are the same device: by their id, or by the identity or dm name that a recorder
+ * stored, or after a reload of the module, by their name. So do their children of
+ * the same name. The devices of @earlier keep their indexes.
  *
  * Return: a window with the devices of both, or NULL.
  */
@@ -526,7 +528,8 @@ int iotally_control(enum iotally_action action, const struct iotally_selection *
  * DOC: Files
  *
  * A reader yields the snapshots of a recording, or of any text with snapshots
- * in it. Its memory does not grow with the length of the file.
+ * in it. The text may be compressed with gzip, bzip2, xz or zstd. Its memory does
+ * not grow with the length of the file.
  */
 
 /**
@@ -554,7 +557,10 @@ int iotally_reader_next(struct iotally_reader *reader, struct iotally_snapshot *
 /* The line on which the snapshot that was read last, whole or not, began. */
 uint64_t iotally_reader_line(const struct iotally_reader *reader);
 
-/* After the end: whether the input stopped in the middle of a snapshot. */
+/*
+ * Whether a snapshot was cut short, and skipped, just before what was read last: the
+ * end of the input, or the first snapshot of a recording that was appended.
+ */
 bool iotally_reader_is_cut_short(const struct iotally_reader *reader);
 
 /**
@@ -582,6 +588,9 @@ void iotally_recorder_free(struct iotally_recorder *recorder);
  * Return: 0 or -1.
  */
 int iotally_recorder_take(struct iotally_recorder *recorder);
+
+/* Return: the text of that snapshot for free(), or NULL. It is not written, so @fd may be -1. */
+char *iotally_recorder_take_text(const struct iotally_recorder *recorder);
 
 /**
  * DOC: Self-measurement

@@ -285,6 +285,13 @@ enum iot_window_kind {
 int iot_merge(struct iotally_device *device, enum iot_window_kind kind,
 	      const struct iotally_device *start, const struct iotally_device *end);
 
+/*
+ * match.c: for each device of @earlier, set the same one of @later in @partners, and
+ * mark that in @matched. Both arrays start zeroed.
+ */
+void iot_match_devices(const struct iotally_snapshot *earlier, const struct iotally_snapshot *later,
+		       const struct iotally_device **partners, bool *matched);
+
 /* window.c: from the baseline of @before to that of @after. */
 struct iotally_snapshot *iot_window_closed(const struct iotally_snapshot *before,
 					   const struct iotally_snapshot *after,
@@ -302,6 +309,8 @@ struct iotally_snapshot *iot_take_with_text(unsigned int children, char **text, 
 /* sysfs.c */
 /* Format an absolute path, under IOTALLY_SYSROOT. False if it is too long. */
 __printf(2, 3) bool iot_path(char path[PATH_MAX], const char *format, ...);
+/* What a live disk is, whatever its name, or NULL. The disk is not asked, so this never waits. */
+const char *iot_sysfs_identity(const struct iotally_device *device);
 /* The disk of the block device that the sysfs directory or link @path stands for. */
 bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], bool *is_partition);
 

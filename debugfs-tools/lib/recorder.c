@@ -85,9 +85,11 @@ static void put_snapshot(FILE *out, const struct iotally_selection *selection,
 		if (!keep)
 			continue;
 		fwrite(text, 1, length, out);
-		/* On another machine, "dm-3" alone would mean nothing. */
-		if (device)
+		/* Later, or on another machine, "dm-3" alone would mean nothing. */
+		if (device) {
 			put_pair(out, "dm_name", iotally_device_dm_name(device));
+			put_pair(out, "identity", iot_sysfs_identity(device));
+		}
 		fputc('\n', out);
 	}
 	fprintf(out, "end devices=%zu\n", kept);
@@ -108,35 +110,44 @@ static int write_all(const struct iotally_recorder *recorder, const char *data, 
 	return 0;
 }
 
-static int append(struct iotally_recorder *recorder, const struct iotally_snapshot *snapshot,
-		  const char *text, size_t size)
+/* The next snapshot's text, after the recording's header if that is asked for. */
+static char *take_text(const struct iotally_recorder *recorder, bool with_header)
 {
-	char *copy = NULL;
-	size_t copy_size;
-	FILE *out = open_memstream(&copy, &copy_size);
-	int failed;
+	unsigned int children = iotally_selection_children(recorder->selection);
+	char *text, *copy = NULL;
+	size_t size, copy_size;
+	struct iotally_snapshot *snapshot = iot_take_with_text(children, &text, &size);
+	FILE *out = snapshot ? open_memstream(&copy, &copy_size) : NULL;
+	bool failed = !out;
 
-	if (!out)
-		return iot_no_memory();
-	if (!recorder->started)
-		put_header(out);
-	put_snapshot(out, recorder->selection, snapshot, text, size);
-	failed = ferror(out);
-	failed = fclose(out) || failed ? iot_no_memory() : write_all(recorder, copy, copy_size);
-	recorder->started |= !failed;
+	if (out) {
+		if (with_header)
+			put_header(out);
+		put_snapshot(out, recorder->selection, snapshot, text, size);
+		failed = ferror(out);
+		failed |= fclose(out) != 0;
+	}
+	if (failed && snapshot)
+		iot_no_memory();
+	iotally_snapshot_free(snapshot);
+	free(text);
+	if (!failed)
+		return copy;
 	free(copy);
-	return failed;
+	return NULL;
+}
+
+char *iotally_recorder_take_text(const struct iotally_recorder *recorder)
+{
+	return take_text(recorder, false);
 }
 
 int iotally_recorder_take(struct iotally_recorder *recorder)
 {
-	size_t size;
-	char *text;
-	unsigned int children = iotally_selection_children(recorder->selection);
-	struct iotally_snapshot *snapshot = iot_take_with_text(children, &text, &size);
-	int ret = snapshot ? append(recorder, snapshot, text, size) : -1;
+	char *text = take_text(recorder, !recorder->started);
+	int ret = text ? write_all(recorder, text, strlen(text)) : -1;
 
-	iotally_snapshot_free(snapshot);
+	recorder->started |= !ret;
 	free(text);
 	return ret;
 }

@@ -138,6 +138,29 @@ bool iotally_device_serial_may_block(const struct iotally_device *device)
 	       !access(path, F_OK);
 }
 
+const char *iot_sysfs_identity(const struct iotally_device *device)
+{
+	static const struct {
+		const char *layer;
+		struct place place;
+	} places[] = {
+		{ "dm", { "dm/uuid", 0 } },
+		{ "md", { "md/uuid", 0 } },
+		{ "loop", { "loop/backing_file", 0 } },
+		{ "multipath", { "wwid", 0 } },
+		{ "path", { "wwid", 0 } },
+		{ "disk", { "wwid", 0 } },
+		{ "disk", { "device/wwid", 0 } },
+		{ "disk", { "device/serial", 0 } },
+	};
+	const char *text = NULL;
+
+	for (size_t i = 0; !text && in_sysfs(device) && i < ARRAY_SIZE(places); i++)
+		if (has_layer(device, places[i].layer))
+			text = read_place((struct iotally_device *)device, &places[i].place);
+	return text;
+}
+
 static void add_lower(struct iotally_device *device, const struct iotally_device *lower)
 {
 	const struct iotally_device **array;

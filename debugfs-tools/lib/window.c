@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Differences and sums of snapshots. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "internal.h"
@@ -47,6 +48,16 @@ static int inherit_absence(struct iotally_device *device, const struct iotally_d
 	return 0;
 }
 
+static int copy_record(struct iotally_device *device, const struct iotally_device *from)
+{
+	device->attrs = iot_memdup(&device->snapshot->arena, from->attrs, from->attrs_size);
+	if (!device->attrs)
+		return -1;
+	device->attrs_size = from->attrs_size;
+	device->name = device->attrs + (from->name - from->attrs);
+	return 0;
+}
+
 /* Add a device like @end, without values. It lacks the fields that @start lacks. */
 static struct iotally_device *add_device(struct iotally_snapshot *window,
 					 const struct iotally_device *start,
@@ -58,11 +69,8 @@ static struct iotally_device *add_device(struct iotally_snapshot *window,
 	if (!device)
 		return NULL;
 	device->source = iot_source_adopt(window, end->source, children);
-	device->attrs = iot_memdup(&window->arena, end->attrs, end->attrs_size);
-	if (!device->source || !device->attrs)
+	if (!device->source || copy_record(device, end))
 		return NULL;
-	device->attrs_size = end->attrs_size;
-	device->name = device->attrs + (end->name - end->attrs);
 	device->id = end->id;
 	device->resets = end->resets;
 	device->time_ns = end->time_ns;
@@ -167,16 +175,11 @@ struct iotally_snapshot *iot_window_closed(const struct iotally_snapshot *before
 	return window;
 }
 
-/* The device of @other that @device is joined with: each is the last of its name. */
-static const struct iotally_device *namesake(const struct iotally_snapshot *other,
-					     const struct iotally_device *device)
+/* How much the recorder found out about what a device is. */
+static int nr_labels(const struct iotally_device *device)
 {
-	const struct iotally_device *found = iotally_snapshot_find(other, device->name);
-
-	if (found && iot_source_equal(found->source, device->source) &&
-	    iotally_snapshot_find(device->snapshot, device->name) == device)
-		return found;
-	return NULL;
+	return device->attrs ? !!iotally_device_attr(device, "identity") +
+			       !!iotally_device_attr(device, "dm_name") : 0;
 }
 
 static int add_sum(struct iotally_snapshot *window, const struct iotally_device *first,
@@ -184,7 +187,31 @@ static int add_sum(struct iotally_snapshot *window, const struct iotally_device 
 {
 	uint64_t elapsed_ns = iot_add(first->elapsed_ns, second->elapsed_ns);
 
-	return add_merged(window, IOT_SUM, first, second, elapsed_ns);
+	if (add_merged(window, IOT_SUM, first, second, elapsed_ns))
+		return -1;
+	/* What a device was leaves sysfs before the device leaves the snapshot. */
+	if (nr_labels(second) < nr_labels(first) && !strcmp(first->name, second->name))
+		return copy_record(window->devices[window->nr_devices - 1], first);
+	return 0;
+}
+
+static int add_sums(struct iotally_snapshot *window, const struct iotally_snapshot *earlier,
+		    const struct iotally_snapshot *later)
+{
+	const struct iotally_device **partners = iot_zalloc((earlier->nr_devices + 1) * sizeof(*partners));
+	bool *matched = iot_zalloc(later->nr_devices + 1);
+	int ret = partners && matched ? 0 : -1;
+
+	if (!ret)
+		iot_match_devices(earlier, later, partners, matched);
+	for (size_t i = 0; !ret && i < earlier->nr_devices; i++)
+		ret = partners[i] ? add_sum(window, earlier->devices[i], partners[i]) :
+				    add_sum(window, &no_device, earlier->devices[i]);
+	for (size_t i = 0; !ret && i < later->nr_devices; i++)
+		ret = matched[i] ? 0 : add_sum(window, &no_device, later->devices[i]);
+	free(partners);
+	free(matched);
+	return ret;
 }
 
 struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
@@ -193,18 +220,5 @@ struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earli
 	struct iotally_snapshot *window;
 
 	window = window_new(later, iot_add(earlier->elapsed_ns, later->elapsed_ns));
-	for (size_t i = 0; window && i < earlier->nr_devices; i++) {
-		const struct iotally_device *first = earlier->devices[i];
-		const struct iotally_device *second = namesake(later, first);
-
-		if (second ? add_sum(window, first, second) : add_sum(window, &no_device, first))
-			return free_failed(window);
-	}
-	for (size_t i = 0; window && i < later->nr_devices; i++) {
-		const struct iotally_device *second = later->devices[i];
-
-		if (!namesake(earlier, second) && add_sum(window, &no_device, second))
-			return free_failed(window);
-	}
-	return window;
+	return window && add_sums(window, earlier, later) ? free_failed(window) : window;
 }

@@ -126,8 +126,6 @@ TEST(damage_is_named_with_its_line)
 		{ HEADER("a", 1) SOURCE, ":9: the snapshot is cut short" },
 		{ "", "is empty" },
 		{ "8 0 sda 1 2 3\n", "holds no snapshot" },
-		{ "\xff\xfei", "UTF-16" },
-		{ "\x1f\x8b\x08", "compressed" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

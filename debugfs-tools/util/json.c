@@ -75,7 +75,7 @@ struct json_object *json_document(void)
 
 struct json_object *json_device(const struct iotally_device *device)
 {
-	static const char *const attrs[] = { "type", "layer", "devno", "head" };
+	static const char *const attrs[] = { "type", "layer", "devno", "head", "identity" };
 	const char *dm_name = iotally_device_dm_name(device);
 	struct json_object *map = json_map();
 
