@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cmd/command.h"
+#include "history/replay.h"
 #include "util/disk.h"
 #include "util/escape.h"
 #include "util/schedule.h"
@@ -25,7 +26,7 @@ static const struct command_option options[] = {
 	{ OPTION_SERVICE, "service", NULL, "Only the time from issue to completion" },
 	{ OPTION_SIZE, "size", NULL, "Only the sizes" },
 	{ 'q', "queues", NULL, "Show a driver's queues one by one" },
-	{ 'f', "file", "FILE", "Show a whole recording, or a saved snapshot" },
+	SPAN_OPTIONS,
 	{}
 };
 
@@ -181,25 +182,25 @@ static void show(const struct iotally_snapshot *window, void *data)
 static int hist(int argc, char **argv)
 {
 	struct schedule schedule = {};
-	const char *file = NULL;
+	struct span span = {};
 	struct view view = {};
 	int key, nr_devices;
 
 	while ((key = next_option(argc, argv)) != -1) {
 		view.queues |= key == 'q';
-		if (key == 'f')
-			file = optarg;
+		span_option(&span, key);
 		if (key >= OPTION_LATENCY && key <= OPTION_SIZE)
 			view.chosen |= OPTION_BIT(key);
 	}
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	if (!file && nr_devices && is_file_operand(argv[optind])) {
-		file = argv[optind++];
+	if (!span.path && nr_devices && is_file_operand(argv[optind])) {
+		span.path = argv[optind++];
 		nr_devices--;
 	}
-	if (file && schedule.interval_ns)
+	span_resolve(&span);
+	if (span.path && schedule.interval_ns)
 		die_usage("a file is shown as a whole: leave out INTERVAL");
-	view.selection = select_devices(argv + optind, nr_devices, !file);
+	view.selection = select_devices(argv + optind, nr_devices, !span.path);
 	view.name_idle = nr_devices;
 	for (size_t i = 0; i < ARRAY_SIZE(view.histograms); i++)
 		view.histograms[i] = must(iotally_histogram_new());
@@ -207,8 +208,8 @@ static int hist(int argc, char **argv)
 	if (schedule.interval_ns) {
 		schedule_watch(&schedule, view.selection, show, &view);
 	} else {
-		struct iotally_snapshot *window = file ? replay(file, view.selection, NULL, NULL) :
-							 latest_window(NULL, view.selection);
+		struct iotally_snapshot *window = span.path ? replay(&span, view.selection, NULL, NULL) :
+							      latest_window(NULL, view.selection);
 
 		show(window, &view);
 		iotally_snapshot_free(window);

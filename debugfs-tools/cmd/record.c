@@ -5,30 +5,56 @@
 #include <string.h>
 
 #include "cmd/command.h"
+#include "history/history.h"
 #include "util/child.h"
+#include "util/disk.h"
 #include "util/output.h"
 #include "util/schedule.h"
 #include "util/select.h"
 #include "util/units.h"
 
-enum { OPTION_FORCE = LONG_ONLY };
+enum { OPTION_FORCE = LONG_ONLY, OPTION_KEEP, OPTION_MAX_SIZE, OPTION_CGROUPS };
 
 static const struct command_option options[] = {
 	{ 'o', "output", "FILE", "Where to record; - is standard output" },
 	{ OPTION_FORCE, "force", NULL, "Replace FILE if it exists" },
+	{ OPTION_KEEP, "keep", "DURATION", "FILE is a directory of history: keep so much time" },
+	{ OPTION_MAX_SIZE, "max-size", "SIZE", "The same: keep at most so many bytes" },
+	{ 'p', "partitions", NULL, "Record each partition too" },
+	{ OPTION_CGROUPS, "cgroups", NULL, "Record each cgroup too" },
 	{}
 };
 
 struct recording {
-	struct iotally_recorder *recorder;
+	const char *path;
+	bool force, is_history;
+	unsigned int children;
+	struct history_limits limits;
 	struct schedule schedule;
+	struct iotally_recorder *recorder;
+	/* One of the two. */
+	struct history *history;
+	FILE *out;
 	bool failed;
 };
 
+static int take_snapshot(struct recording *recording)
+{
+	char *text;
+
+	if (!recording->history)
+		return iotally_recorder_take(recording->recorder);
+	text = iotally_recorder_take_text(recording->recorder);
+	if (!text)
+		return -1;
+	history_add(recording->history, text, "");
+	free(text);
+	return 0;
+}
+
 static void take(struct recording *recording)
 {
-	if (recording->failed ||
-	    schedule_tolerates(&recording->schedule, iotally_recorder_take(recording->recorder)))
+	if (recording->failed || schedule_tolerates(&recording->schedule, take_snapshot(recording)))
 		return;
 	say("%s: the recording ends with its last whole snapshot", iotally_error());
 	recording->failed = true;
@@ -76,61 +102,99 @@ static void survive(int signal __maybe_unused)
 {
 }
 
+/* Without the children that were asked for, the devices are still worth recording. */
 static void check_devices(const struct iotally_selection *selection, bool has_command)
 {
-	struct iotally_snapshot *snapshot = must(iotally_snapshot_take());
+	unsigned int children = iotally_selection_children(selection);
+	struct iotally_snapshot *snapshot = must(iotally_snapshot_take_with(children));
 
 	if (iotally_selection_check(selection, snapshot))
 		die("%s%s", iotally_error(), has_command ? "" : ", and a command goes after '--'");
+	for_each_kind(kind, children)
+		if (disks_lack(snapshot, kind, "read_" DISK_IOS))
+			say("the loaded module counts no %ss: recording without them", iotally_scope_name(kind));
 	iotally_snapshot_free(snapshot);
+}
+
+static void parse_options(struct recording *recording, int argc, char **argv)
+{
+	struct history_limits *limits = &recording->limits;
+	int key;
+
+	while ((key = next_option(argc, argv)) != -1) {
+		recording->force |= key == OPTION_FORCE;
+		recording->is_history |= key == OPTION_KEEP || key == OPTION_MAX_SIZE;
+		recording->children |= key == 'p' ? IOTALLY_PARTITIONS : key == OPTION_CGROUPS ? IOTALLY_CGROUPS : 0;
+		if (key == 'o')
+			recording->path = optarg;
+		if (key == OPTION_KEEP && (!parse_duration(optarg, &limits->keep_ns) || !limits->keep_ns))
+			die_usage("--keep takes a time such as 12h or 7d, not '%s'", optarg);
+		if (key == OPTION_MAX_SIZE && (!parse_size(optarg, &limits->max_bytes) || !limits->max_bytes))
+			die_usage("--max-size takes a size such as 500M or 1G, not '%s'", optarg);
+	}
+	if (!recording->path)
+		die_usage("name the recording with -o FILE");
+	if (recording->is_history && (recording->force || !strcmp(recording->path, "-")))
+		die_usage("a history is a directory that is continued: name one, without --force");
+	if (!recording->is_history && span_is_history(&(struct span){ .path = recording->path }))
+		die_usage("%s is a directory: for a history in it, give --keep or --max-size", recording->path);
+}
+
+static void open_output(struct recording *recording)
+{
+	if (signal(SIGXFSZ, survive) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+	if (recording->is_history) {
+		recording->history = history_open(recording->path, recording->limits,
+						  recording->schedule.interval_ns);
+	} else {
+		recording->out = output_open(recording->path, recording->force);
+		output_begin(recording->out);
+	}
 }
 
 static int record(int argc, char **argv)
 {
-	struct recording recording = { .schedule.interval_ns = NSEC_PER_SEC };
+	struct recording recording = {
+		.limits = { UINT64_MAX, UINT64_MAX },
+		.schedule.interval_ns = NSEC_PER_SEC,
+	};
 	char **command = split_command(&argc, argv);
 	struct iotally_selection *selection;
-	int key, nr_devices, status;
-	const char *path = NULL;
-	bool force = false;
-	FILE *out;
+	int nr_devices, status;
 
-	while ((key = next_option(argc, argv)) != -1) {
-		force |= key == OPTION_FORCE;
-		if (key == 'o')
-			path = optarg;
-	}
-	if (!path)
-		die_usage("name the recording with -o FILE");
+	parse_options(&recording, argc, argv);
 	nr_devices = schedule_parse(&recording.schedule, argv + optind, argc - optind);
 	if (command && recording.schedule.count)
 		die_usage("give either a COUNT or a command");
-	if (command && !strcmp(path, "-"))
+	if (command && !strcmp(recording.path, "-"))
 		die_usage("the command's output would mix with the recording: name a file");
 
 	selection = select_devices(argv + optind, nr_devices, true);
+	iotally_selection_set_children(selection, recording.children);
 	check_devices(selection, command);
-	out = output_open(path, force);
-	recording.recorder = must(iotally_recorder_new(fileno(out), path, selection));
-	if (signal(SIGXFSZ, survive) == SIG_IGN)
-		signal(SIGXFSZ, SIG_IGN);
-	output_begin(out);
-	check(iotally_recorder_take(recording.recorder));
+	open_output(&recording);
+	recording.recorder = must(iotally_recorder_new(recording.out ? fileno(recording.out) : -1,
+						       recording.path, selection));
+	check(take_snapshot(&recording));
 
 	status = command ? record_child(&recording, command) : record_until_stopped(&recording);
 	iotally_recorder_free(recording.recorder);
 	iotally_selection_free(selection);
-	return output_close(out, path) ? status : status ?: EXIT_FAILURE;
+	if (recording.history ? history_close(recording.history) : output_close(recording.out, recording.path))
+		return status;
+	return status ?: EXIT_FAILURE;
 }
 
 const struct command record_command = {
 	.name = "record",
 	.operands = "-o FILE [DEVICE...] [INTERVAL [COUNT]] [-- COMMAND...]",
-	.summary = "Store snapshots in a file, for report",
+	.summary = "Store snapshots in a file, or keep a history",
 	.options = options,
 	.examples =
 	"  iotally record -o night.rec 10              Every 10 seconds, until ^C\n"
 	"  iotally record -o a.rec 0.1 -- fio job.fio  While fio runs\n"
-	"  iotally record -o - sda 1 60 | xz >a.xz     A minute of one disk\n",
+	"  iotally record -o - sda 1 60 | xz >a.xz     A minute of one disk\n"
+	"  iotally record --keep 7d --max-size 1G -o history 5\n",
 	.run = record,
 };

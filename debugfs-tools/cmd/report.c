@@ -6,35 +6,45 @@
 #include <sys/stat.h>
 
 #include "cmd/command.h"
-#include "util/input.h"
+#include "history/replay.h"
+#include "util/disk.h"
 #include "util/output.h"
 #include "util/select.h"
 #include "view/compare.h"
+#include "view/gate.h"
 #include "view/summary.h"
 #include "view/timeline.h"
 
-enum { OPTION_SVG = LONG_ONLY };
+enum { OPTION_SVG = LONG_ONLY, OPTION_FAIL_IF, OPTION_CGROUPS };
 
 static const struct command_option options[] = {
 	{ 'd', "device", "DEVICE", "Only this device; may be given again" },
 	{ 'j', "json", NULL, "Print JSON" },
 	{ 'q', "queues", NULL, "Show each queue too" },
-	{ OPTION_SVG, "svg", NULL, "Draw latency and throughput over time" },
+	{ 'p', "partitions", NULL, "Show each partition too" },
+	{ OPTION_CGROUPS, "cgroups", NULL, "Show each cgroup too" },
+	{ OPTION_SVG, "svg", NULL, "Draw latency, throughput, stalls and errors over time" },
+	{ OPTION_FAIL_IF, "fail-if", "CONDITION", "Exit with 3 if it holds; may be given again" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
+	SPAN_OPTIONS,
 	{}
 };
 
+/* A lone file is on the side AFTER. */
 struct report {
-	struct iotally_selection *selection;
 	char **devices;
 	int nr_devices;
-	char **files;
-	int nr_files;
 	const char *output;
 	bool json, queues, svg;
-	/* What was read. */
+	unsigned int children;
+	struct span span;
+	struct gate gate;
+	int first_side;
+	/* What was read, and the side that is being read. */
 	struct comparison totals;
-	struct timeline timeline;
+	struct timeline timelines[NR_SIDES];
+	struct json_object *gaps;
+	int side;
 };
 
 static bool is_same_file(const char *a, const char *b)
@@ -45,22 +55,37 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static void choose_files(struct report *report, char **operands, int count)
+{
+	const char **names = report->totals.names;
+
+	if (count + !!report->span.path > NR_SIDES)
+		die_usage("give one file, or two to compare; devices go after -d");
+	if (count) {
+		names[BEFORE] = count > 1 ? operands[0] : report->span.path;
+		report->span.path = operands[count - 1];
+	}
+	span_resolve(&report->span);
+	names[AFTER] = report->span.path;
+	if (!names[AFTER])
+		die_usage("name a recording or a saved snapshot, or give --since for the history");
+	report->first_side = names[BEFORE] ? BEFORE : AFTER;
+}
+
 static void check_usage(const struct report *report)
 {
-	if (report->nr_files < 1)
-		die_usage("name a recording or a saved snapshot");
-	if (report->nr_files > NR_SIDES)
-		die_usage("give one file, or two to compare; devices go after -d");
-	if (report->svg && report->nr_files > 1)
-		die_usage("--svg draws one file; name the picture with -o");
 	if (report->svg && report->json)
 		die_usage("give either --svg or --json");
-	if (report->queues && (report->svg || report->nr_files > 1))
+	if (report->queues && (report->svg || report->first_side == BEFORE))
 		die_usage("--queues is for the summary of one file");
-	for (int i = 0; i < report->nr_files; i++)
-		if (is_same_file(strcmp(report->files[i], "-") ? report->files[i] : "/dev/stdin",
-				 report->output))
+	if (report->children && report->svg)
+		die_usage("--svg draws whole devices, without cgroups or partitions");
+	for (int side = report->first_side; side < NR_SIDES; side++) {
+		const char *name = report->totals.names[side];
+
+		if (is_same_file(strcmp(name, "-") ? name : "/dev/stdin", report->output))
 			die_usage("the output would replace the input, %s", report->output);
+	}
 }
 
 /* In a comparison, a device need only be in one of the files. */
@@ -69,46 +94,93 @@ static void check_devices(const struct report *report)
 	for (int i = 0; i < report->nr_devices; i++) {
 		struct iotally_selection *one = select_devices(&report->devices[i], 1, false);
 
-		if (iotally_selection_check(one, report->totals.windows[0]))
-			check(iotally_selection_check(one, report->totals.windows[report->nr_files - 1]));
+		if (iotally_selection_check(one, report->totals.windows[report->first_side]))
+			check(iotally_selection_check(one, report->totals.windows[AFTER]));
 		iotally_selection_free(one);
 	}
 }
 
+static void add_interval(const struct interval *interval, void *data)
+{
+	struct report *report = data;
+	struct json_object *map;
+
+	if (report->svg)
+		timeline_add(&report->timelines[report->side], interval);
+	if (!interval->is_gap)
+		return;
+	say("%s: %s", report->span.path, describe_gap(interval).text);
+	map = json_append(report->gaps, json_map());
+	json_set(map, "realtime_ns", json_count(interval->end_ns));
+	json_set(map, "elapsed_ns", json_count(interval->end_ns - interval->start_ns));
+}
+
 static void read_files(struct report *report)
 {
-	report->totals.selection = report->selection;
-	report->timeline.selection = report->selection;
-	for (int i = 0; i < report->nr_files; i++) {
-		report->totals.names[i] = report->files[i];
-		report->totals.windows[i] = replay(report->files[i], NULL,
-						   report->svg ? timeline_add : NULL,
-						   &report->timeline);
+	for (report->side = report->first_side; report->side < NR_SIDES; report->side++) {
+		struct timeline *timeline = &report->timelines[report->side];
+		struct iotally_snapshot *total;
+
+		timeline->selection = report->totals.selection;
+		report->span.path = report->totals.names[report->side];
+		total = replay_intervals(&report->span, NULL, add_interval, report);
+		report->totals.windows[report->side] = total;
+		if (timeline->left_some_out)
+			say("drawing only the first %d active devices: choose others with -d", MAX_PANELS);
+		for_each_kind(kind, report->children)
+			if (disks_lack(total, kind, "read_" DISK_IOS))
+				say("%s was recorded without --%ss", report->span.path, iotally_scope_name(kind));
 	}
 	check_devices(report);
-	if (report->timeline.left_some_out)
-		say("drawing only the first %d active devices: choose others with -d", MAX_PANELS);
 }
 
 static void print_report(const struct report *report, FILE *out)
 {
 	const struct summary summary = {
-		.window = report->totals.windows[0],
-		.selection = report->selection,
+		.window = report->totals.windows[AFTER],
+		.selection = report->totals.selection,
 		.queues = report->queues,
 		.active_only = !report->nr_devices,
 	};
+	struct json_object *document;
 
-	if (report->svg)
-		timeline_draw(&report->timeline,
-			      strcmp(report->files[0], "-") ? basename(report->files[0]) : "iotally",
-			      out);
-	else if (report->nr_files == NR_SIDES)
-		compare_print(&report->totals, report->json, out);
-	else if (report->json)
-		json_print(summary_json(&summary), out);
-	else
+	if (report->svg) {
+		timeline_draw(report->timelines, &report->totals, out);
+	} else if (report->first_side == BEFORE && report->json) {
+		json_print(compare_json(&report->totals), out);
+	} else if (report->first_side == BEFORE) {
+		compare_print(&report->totals, out);
+	} else if (report->json) {
+		document = summary_json(&summary);
+		if (json_object_array_length(report->gaps))
+			json_set(document, "gaps", json_object_get(report->gaps));
+		json_print(document, out);
+	} else {
 		summary_print(&summary, out);
+	}
+}
+
+static void parse_options(struct report *report, int argc, char **argv)
+{
+	int key;
+
+	while ((key = next_option(argc, argv)) != -1) {
+		if (key == 'f' && report->span.path)
+			die_usage("-f takes one file: give two as operands");
+		span_option(&report->span, key);
+		report->json |= key == 'j';
+		report->queues |= key == 'q';
+		report->svg |= key == OPTION_SVG;
+		report->children |= key == 'p' ? IOTALLY_PARTITIONS : key == OPTION_CGROUPS ? IOTALLY_CGROUPS : 0;
+		if (key == 'o')
+			report->output = optarg;
+		if (key == 'd')
+			report->devices[report->nr_devices++] = optarg;
+		if (key == OPTION_FAIL_IF)
+			gate_add(&report->gate, optarg);
+	}
+	choose_files(report, argv + optind, argc - optind);
+	check_usage(report);
 }
 
 static int report_main(int argc, char **argv)
@@ -116,46 +188,48 @@ static int report_main(int argc, char **argv)
 	struct report report = {
 		.devices = allocated(calloc(argc, sizeof(char *))),
 		.output = "-",
+		.gaps = json_list(),
 	};
+	struct iotally_selection *selection;
+	int status;
 	FILE *out;
-	int key;
 
-	while ((key = next_option(argc, argv)) != -1) {
-		report.json |= key == 'j';
-		report.queues |= key == 'q';
-		report.svg |= key == OPTION_SVG;
-		if (key == 'o')
-			report.output = optarg;
-		if (key == 'd')
-			report.devices[report.nr_devices++] = optarg;
-	}
-	report.files = argv + optind;
-	report.nr_files = argc - optind;
-	check_usage(&report);
-	report.selection = select_devices(report.devices, report.nr_devices, false);
-
+	parse_options(&report, argc, argv);
+	selection = select_devices(report.devices, report.nr_devices, false);
+	iotally_selection_set_children(selection, report.children);
+	report.totals.selection = selection;
 	read_files(&report);
+	gate_prepare(&report.gate, &report.totals);
+
 	out = output_open(report.output, true);
 	output_begin(out);
 	print_report(&report, out);
+	status = output_close(out, report.output) ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!gate_passes(&report.gate, &report.totals, report.nr_devices))
+		status = EXIT_GATE;
 
-	for (int i = 0; i < report.nr_files; i++)
-		iotally_snapshot_free(report.totals.windows[i]);
-	timeline_clear(&report.timeline);
-	iotally_selection_free(report.selection);
+	for (int side = 0; side < NR_SIDES; side++) {
+		iotally_snapshot_free(report.totals.windows[side]);
+		timeline_clear(&report.timelines[side]);
+	}
+	gate_clear(&report.gate);
+	json_object_put(report.gaps);
+	iotally_selection_free(selection);
 	free(report.devices);
-	return output_close(out, report.output) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return status;
 }
 
 const struct command report_command = {
 	.name = "report",
-	.operands = "FILE [FILE]",
-	.summary = "Sum up a recording, compare two, or draw one",
+	.operands = "[FILE [FILE]]",
+	.summary = "Sum up a recording, compare two, or draw them",
 	.options = options,
 	.examples =
 	"  iotally report a.rec                     The summary\n"
 	"  iotally report before.rec after.rec      The change in each figure\n"
 	"  iotally report --svg -o a.svg a.rec      A heat map of latency\n"
-	"  cat 1.snap 2.snap | iotally report -     Between two saved snapshots\n",
+	"  cat 1.snap 2.snap | iotally report -     Between two saved snapshots\n"
+	"  iotally report --since 03:00 --until 03:10\n"
+	"  iotally report --fail-if 'read_latency_ns.p99>+10%' base.rec new.rec\n",
 	.run = report_main,
 };

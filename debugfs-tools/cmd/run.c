@@ -10,11 +10,15 @@
 #include "util/schedule.h"
 #include "util/select.h"
 #include "util/units.h"
+#include "view/gate.h"
 #include "view/summary.h"
+
+enum { OPTION_FAIL_IF = LONG_ONLY };
 
 static const struct command_option options[] = {
 	{ 'j', "json", NULL, "Report as JSON, with every value and bucket" },
 	{ 'q', "queues", NULL, "Show each queue too" },
+	{ OPTION_FAIL_IF, "fail-if", "CONDITION", "Exit with 3 if it holds; may be given again" },
 	{ 'o', "output", "FILE", "Report into FILE instead of on standard error" },
 	{}
 };
@@ -23,7 +27,8 @@ struct run {
 	struct summary summary;
 	struct child child;
 	char **command;
-	bool json;
+	struct gate gate;
+	bool json, gate_failed;
 	FILE *out;
 };
 
@@ -77,6 +82,9 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 		warn_of_losses(before, after, run->summary.selection);
 		run->summary.window = window;
 		print_report(run);
+		run->gate_failed = !gate_passes(&run->gate, &(struct comparison){
+			.windows[AFTER] = window, .selection = run->summary.selection,
+		}, !run->summary.active_only);
 	} else {
 		say("no report: %s", iotally_error());
 	}
@@ -102,6 +110,8 @@ static int run_main(int argc, char **argv)
 		run.summary.queues |= key == 'q';
 		if (key == 'o')
 			path = optarg;
+		if (key == OPTION_FAIL_IF)
+			gate_add(&run.gate, optarg);
 	}
 	if (!run.command)
 		die_usage("put '--' and a command at the end");
@@ -110,8 +120,11 @@ static int run_main(int argc, char **argv)
 	run.summary.active_only = optind == argc;
 
 	/* Creating the file is I/O too, so it goes between the checks and the window. */
-	if (path)
-		iotally_snapshot_free(latest_snapshot(NULL, selection));
+	if (path || run.gate.count) {
+		before = latest_snapshot(NULL, selection);
+		gate_prepare(&run.gate, &(struct comparison){ .windows[AFTER] = before, .selection = selection });
+		iotally_snapshot_free(before);
+	}
 	run.out = path ? output_open(path, true) : stderr;
 	before = latest_snapshot(NULL, selection);
 
@@ -119,7 +132,8 @@ static int run_main(int argc, char **argv)
 	done &= output_close(run.out, path ?: "the report");
 	iotally_snapshot_free(before);
 	iotally_selection_free(selection);
-	return child_exit_status(&run.child, !done);
+	gate_clear(&run.gate);
+	return child_exit_status(&run.child, !done) ?: run.gate_failed ? EXIT_GATE : EXIT_SUCCESS;
 }
 
 const struct command run_command = {
@@ -129,6 +143,7 @@ const struct command run_command = {
 	.options = options,
 	.examples =
 	"  iotally run -- make -j8                           Every active device\n"
-	"  iotally run --json -o io.json sda -- fio job.fio  For a script\n",
+	"  iotally run --json -o io.json sda -- fio job.fio  For a script\n"
+	"  iotally run --fail-if 'write_errors>0' -- ./test  As a gate\n",
 	.run = run_main,
 };

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "cmd/command.h"
+#include "history/replay.h"
 #include "util/disk.h"
 #include "util/escape.h"
 #include "util/schedule.h"
@@ -28,7 +29,7 @@ static const struct command_option options[] = {
 	{ 'N', "dm-names", NULL, "Show dm devices by their dm names" },
 	{ 't', "time", NULL, "Print the time before each table" },
 	{ 'j', "json", NULL, "Print a line of JSON for each interval" },
-	{ 'f', "file", "FILE", "Show the intervals of a recording" },
+	SPAN_OPTIONS,
 	{ 'd', "devices", NULL, "Accepted as in iostat: there is no CPU report" },
 	{ 'y', "skip-first", NULL, "Accepted as in iostat: an interval is always waited for" },
 	{}
@@ -227,9 +228,26 @@ static void show(const struct iotally_snapshot *window, void *data)
 		json_print(summary_json_root(clock_ns(CLOCK_REALTIME), 0), stdout);
 }
 
+static void show_interval(const struct interval *interval, void *data)
+{
+	struct view *view = data;
+	struct json_object *document;
+
+	if (!interval->is_gap) {
+		show(interval->window, view);
+	} else if (view->json) {
+		document = summary_json_root(interval->end_ns, interval->end_ns - interval->start_ns);
+		json_set(document, "gap", json_flag(true));
+		json_print(document, stdout);
+	} else {
+		printf("%s%s\n", view->follows ? "\n" : "", describe_gap(interval).text);
+		view->follows = true;
+	}
+}
+
 static int stat_main(int argc, char **argv)
 {
-	const char *file = NULL;
+	struct span span = {};
 	struct iotally_snapshot *total = NULL;
 	struct schedule schedule = {};
 	struct view view = {};
@@ -245,23 +263,24 @@ static int stat_main(int argc, char **argv)
 			view.kilobytes = key == 'k';
 		if (key == 'o')
 			view.list = optarg;
-		if (key == 'f')
-			file = optarg;
+		span_option(&span, key);
 	}
 	/* A wrong name is reported before the first interval has passed. */
 	choose_columns(&view, NULL);
 	view.name_width = view.list ? 0 : NAME_WIDTH;
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	if (!file && nr_devices && is_file_operand(argv[optind])) {
-		file = argv[optind++];
+	if (!span.path && nr_devices && is_file_operand(argv[optind])) {
+		span.path = argv[optind++];
 		nr_devices--;
 	}
-	if (file && schedule.interval_ns)
+	span_resolve(&span);
+	if (span.path && schedule.interval_ns)
 		die_usage("a recording has its own intervals: leave out INTERVAL");
-	view.selection = select_devices(argv + optind, nr_devices, !file);
+	view.selection = select_devices(argv + optind, nr_devices, !span.path);
 
-	if (file) {
-		total = replay(file, view.selection, show, &view);
+	if (span.path) {
+		view.time |= span.since || span.until;
+		total = replay_intervals(&span, view.selection, show_interval, &view);
 	} else if (schedule.interval_ns) {
 		schedule_watch(&schedule, view.selection, show, &view);
 	} else {
@@ -284,6 +303,7 @@ const struct command stat_command = {
 	"  iotally stat -z 1                      The active devices, each second\n"
 	"  iotally stat -x nvme0n1 1              A slow device, or a long queue?\n"
 	"  iotally stat -o r/s,r_p99 sda 0.5 10   Two columns, ten times\n"
-	"  iotally stat --json 5 >>io.log         For a script\n",
+	"  iotally stat --json 5 >>io.log         For a script\n"
+	"  iotally stat -z --since -10m           The last ten minutes of the history\n",
 	.run = stat_main,
 };

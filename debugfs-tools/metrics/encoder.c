@@ -1,23 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the exposition formats share. */
-#include <stdio_ext.h>
-
 #include "metrics/encoder.h"
 #include "util/message.h"
-
-void buffer_open(struct buffer *buffer)
-{
-	buffer->file = allocated(open_memstream(&buffer->data, &buffer->size));
-	__fsetlocking(buffer->file, FSETLOCKING_BYCALLER);
-}
-
-void buffer_close(struct buffer *buffer)
-{
-	bool failed = ferror(buffer->file);
-
-	failed |= fclose(buffer->file);
-	allocated(failed ? NULL : buffer->data);
-}
 
 void encoder_open(struct encoder *encoder, const struct format *format)
 {

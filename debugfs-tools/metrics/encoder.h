@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "metrics/family.h"
+#include "util/output.h"
 
 #define MAX_LABELS	6
 
@@ -46,17 +47,6 @@ const struct format *format_find(const char *name);
 
 /* The format that an HTTP Accept header, which may be NULL, prefers. The default is text. */
 const struct format *format_negotiate(const char *accept);
-
-/* A stream into memory. It must not move while it is open. */
-struct buffer {
-	FILE *file;
-	char *data;
-	size_t size;
-};
-
-void buffer_open(struct buffer *buffer);
-/* After this the data is complete, and the caller's to free. */
-void buffer_close(struct buffer *buffer);
 
 struct encoder {
 	const struct format *format;

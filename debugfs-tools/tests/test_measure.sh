@@ -84,7 +84,7 @@ test_report_draws_a_cell_for_each_bucket_and_interval() {
 	same "$(count round.svg heat rect) $(count round.svg flow path)" "4 4"
 	text=$(xmllint --xpath 'string(/)' round.svg)
 	has "$text" '^6.00s from 2023-11-14 22:13:30 \+0000$'
-	for label in 'service time' 1ms 100ms 'time \(seconds\)' 'throughput per second' 40MiB; do
+	for label in 'read service time' 1ms 100ms 22:13:33 '3 errors' 'bytes per second' 40MiB; do
 		has "$text" "^$label$"
 	done
 	snapshot_of "$ROUND" 1 | iotally report --svg - >one.svg

@@ -9,13 +9,6 @@
 #include "util/input.h"
 #include "util/message.h"
 
-struct input {
-	const char *name;
-	int fd;
-	struct iotally_reader *reader;
-	uint64_t nr_snapshots;
-};
-
 bool is_file_operand(const char *operand)
 {
 	struct iotally_selection *selection;
@@ -40,77 +33,41 @@ bool is_file_operand(const char *operand)
 	return !is_device;
 }
 
-static void input_open(struct input *input, const char *path)
+void input_open(struct input *input, const char *path)
 {
 	bool is_stdin = !strcmp(path, "-");
+	struct stat st;
 
 	input->name = is_stdin ? "standard input" : path;
 	input->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0)
 		die("cannot open %s: %m", input->name);
+	if (!fstat(input->fd, &st) && S_ISDIR(st.st_mode))
+		die("%s is a directory: only the subcommands that have --since read a history", path);
 	input->reader = must(iotally_reader_new(input->fd, input->name));
 	input->nr_snapshots = 0;
 }
 
-static struct iotally_snapshot *input_next(struct input *input)
+struct iotally_snapshot *input_next(struct input *input)
 {
 	struct iotally_snapshot *snapshot;
 
-	if (check(iotally_reader_next(input->reader, &snapshot)))
-		input->nr_snapshots++;
-	else if (iotally_reader_is_cut_short(input->reader))
+	input->nr_snapshots += check(iotally_reader_next(input->reader, &snapshot));
+	if (!iotally_reader_is_cut_short(input->reader))
+		return snapshot;
+	if (snapshot)
+		say("%s:%" PRIu64 ": the snapshot before this one is cut short: skipping it",
+		    input->name, iotally_reader_line(input->reader));
+	else
 		say("%s:%" PRIu64 ": the last snapshot is cut short: using the %" PRIu64 " before it",
 		    input->name, iotally_reader_line(input->reader), input->nr_snapshots);
 	return snapshot;
 }
 
-static void input_close(struct input *input)
+void input_close(struct input *input)
 {
 	iotally_reader_free(input->reader);
 	close(input->fd);
-}
-
-/* Consumes both. */
-static struct iotally_snapshot *add_window(struct iotally_snapshot *total,
-					   struct iotally_snapshot *window)
-{
-	struct iotally_snapshot *sum;
-
-	if (!total)
-		return window;
-	sum = must(iotally_window_sum(total, window));
-	iotally_snapshot_free(total);
-	iotally_snapshot_free(window);
-	return sum;
-}
-
-struct iotally_snapshot *replay(const char *path, const struct iotally_selection *selection,
-				window_visitor *visit, void *data)
-{
-	struct iotally_snapshot *earlier, *later, *total = NULL;
-	struct input input;
-
-	input_open(&input, path);
-	for (earlier = input_next(&input); (later = input_next(&input)); earlier = later) {
-		struct iotally_snapshot *window = iotally_window_between(earlier, later);
-
-		if (!window)
-			die("%s:%" PRIu64 ": %s", input.name, iotally_reader_line(input.reader),
-			    iotally_error());
-		if (visit)
-			visit(window, data);
-		total = add_window(total, window);
-		iotally_snapshot_free(earlier);
-	}
-	if (!total) {
-		total = must(iotally_window_since_reset(earlier));
-		if (visit)
-			visit(total, data);
-	}
-	iotally_snapshot_free(earlier);
-	input_close(&input);
-	check(iotally_selection_check(selection, total));
-	return total;
 }
 
 static struct iotally_snapshot *last_in_file(const char *path)

@@ -10,13 +10,17 @@ typedef void window_visitor(const struct iotally_snapshot *window, void *data);
 /* Whether a command's first operand, which may be NULL, means a file rather than a device. */
 bool is_file_operand(const char *operand);
 
-/*
- * Pass each interval of the file to @visit, unless that is NULL, and return their
- * sum. A lone snapshot is one interval, since its last reset. Each operand of
- * @selection matches a device in the sum.
- */
-struct iotally_snapshot *replay(const char *path, const struct iotally_selection *selection,
-				window_visitor *visit, void *data);
+struct input {
+	const char *name;
+	int fd;
+	struct iotally_reader *reader;
+	uint64_t nr_snapshots;
+};
+
+void input_open(struct input *input, const char *path);
+/* The next whole snapshot, or NULL at the end. Warns of one that is cut short. */
+struct iotally_snapshot *input_next(struct input *input);
+void input_close(struct input *input);
 
 /*
  * The last snapshot of the file @path, or the kernel's if that is NULL. Each

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Files that the user names for output. */
+/* Output to files that the user names, and into memory. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,4 +48,18 @@ bool output_close(FILE *out, const char *path)
 	if (failed)
 		say("cannot write %s: %m", is_stdout ? "the output" : path);
 	return !failed;
+}
+
+FILE *buffer_open(struct buffer *buffer)
+{
+	buffer->file = allocated(open_memstream(&buffer->data, &buffer->size));
+	__fsetlocking(buffer->file, FSETLOCKING_BYCALLER);
+	return buffer->file;
+}
+
+char *buffer_close(struct buffer *buffer)
+{
+	bool failed = ferror(buffer->file);
+
+	return allocated(fclose(buffer->file) || failed ? NULL : buffer->data);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Files that the user names for output. */
+/* Output to files that the user names, and into memory. */
 #ifndef IOTALLY_OUTPUT_H
 #define IOTALLY_OUTPUT_H
 
@@ -16,5 +16,16 @@ void output_begin(FILE *out);
 
 /* Returns false, with a message, if any of the output was lost. */
 bool output_close(FILE *out, const char *path);
+
+/* A stream into memory. It must not move while it is open. Then @data is for free(). */
+struct buffer {
+	FILE *file;
+	char *data;
+	size_t size;
+};
+
+/* These return @file and @data, or die. */
+FILE *buffer_open(struct buffer *buffer);
+char *buffer_close(struct buffer *buffer);
 
 #endif /* IOTALLY_OUTPUT_H */

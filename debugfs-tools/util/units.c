@@ -147,3 +147,22 @@ bool parse_size(const char *text, uint64_t *size)
 			return !__builtin_mul_overflow(*size, (uint64_t)scale->size, size);
 	return false;
 }
+
+bool parse_quantity(const char *text, enum iotally_unit unit, double *value)
+{
+	const char *suffix = text + strspn(text, DIGITS ".");
+	char *end;
+
+	*value = strtod(text, &end);
+	if (end == text || end != suffix)
+		return false;
+	for (const struct scale *scale = scales[unit]; *suffix && scale->suffix; scale++) {
+		/* As in parse_size(), a unit of bytes may be cut to its first letter. */
+		if (unit == IOTALLY_UNIT_BYTES ? strncasecmp(suffix, scale->suffix, suffix[1] ? sizeof("KiB") : 1) :
+						 strcmp(suffix, scale->suffix))
+			continue;
+		*value *= scale->size;
+		return true;
+	}
+	return !*suffix;
+}

@@ -38,4 +38,7 @@ bool parse_count(const char *text, uint64_t *count);
 /* A number of bytes such as 4096, 16k or 8M, in powers of 1,024. */
 bool parse_size(const char *text, uint64_t *size);
 
+/* A number of that unit, such as 2.5k, 1.5MiB or 2ms. Alone it is in bytes or nanoseconds. */
+bool parse_quantity(const char *text, enum iotally_unit unit, double *value);
+
 #endif /* IOTALLY_UNITS_H */

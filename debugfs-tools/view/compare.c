@@ -1,260 +1,226 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Two windows side by side, with the change in each figure. */
+/* Two windows side by side, with the change in each figure and a list of what got worse. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/disk.h"
 #include "util/escape.h"
-#include "util/json.h"
 #include "util/message.h"
-#include "util/select.h"
 #include "util/table.h"
-#include "util/units.h"
-#include "util/values.h"
 #include "view/compare.h"
+#include "view/measure.h"
 
-/* A device in both windows, or in one of them. */
-struct pair {
-	const struct iotally_device *devices[NR_SIDES];
-	/* Where its figures go: one of the two. */
-	struct libscols_table *table;
+/* A little more than one bucket of a latency histogram. */
+#define NOTABLE_RATIO		1.1
+/* The maximum is a single I/O. */
+#define NOTABLE_MAX_RATIO	2
+
+/* Where the figures of a pair go: into the two tables, or into the map. */
+struct sheet {
+	const struct pair *pair;
+	struct libscols_table *all, *worse;
 	struct json_object *figures;
+	bool got_worse;
 };
 
-struct printer {
-	const struct comparison *comparison;
-	struct json_object *list;
-	FILE *out;
-};
-
-static struct figure figure_text(double value, enum iotally_unit unit, bool whole)
+static bool is_worse(const struct measure *measure, const struct iotally_field *field,
+		     const double values[NR_SIDES])
 {
-	return whole && value >= 0 && value < 0x1p64 ? human_total(value, unit) : human(value, unit);
+	double before = values[BEFORE], after = values[AFTER];
+
+	/* A time that is missing after is worse too: that I/O did not happen, or never ended. */
+	if (measure->aspect >= ASPECT_MEAN)
+		return measure->unit == IOTALLY_UNIT_NS && before > 0 &&
+		       !(after <= before * (measure->percent == 100 ? NOTABLE_MAX_RATIO : NOTABLE_RATIO));
+	if (measure->aspect == ASPECT_RATE)
+		return (is_in_family(field, DISK_IOS) || is_in_family(field, DISK_BYTES)) &&
+		       before > 0 && !(after * NOTABLE_RATIO >= before);
+	if (counts_errors(field))
+		return after > 0 && !(after <= before);
+	if (!strcmp(measure->field, DISK_OLDEST_PENDING) || !strcmp(measure->field, DISK_OLDEST_IN_FLIGHT))
+		return after >= STALL_NS && !(after <= before * NOTABLE_RATIO);
+	return false;
 }
 
-static void add_figure(struct pair *pair, const char *name, const char *aspect,
-		       const double values[NR_SIDES], enum iotally_unit unit)
+/* Latency holds the other two, and they would treble the list. */
+static bool is_part_of_latency(const struct pair *pair, const struct iotally_field *field)
 {
-	double change = 100 * ratio(values[AFTER] - values[BEFORE], values[BEFORE]);
-	bool whole = !*aspect || !strcmp(aspect, ".count");
-	struct figure text = { "-" };
-	char *key;
+	for (int side = 0; side < NR_SIDES; side++)
+		if (pair->devices[side] &&
+		    !operation_field_in(pair->devices[side], pair->scopes[side], OP_READ, DISK_LATENCY))
+			return false;
+	return is_in_family(field, DISK_WAIT) || is_in_family(field, DISK_SERVICE);
+}
+
+/* @field is NULL for the elapsed time. */
+static void put_figure(struct sheet *sheet, const char *key, const struct measure *measure,
+		       const struct iotally_field *field, const double values[NR_SIDES])
+{
+	struct figure before = measure_text(measure, values[BEFORE]), change = change_text(values);
+	struct figure after = measure_text(measure, values[AFTER]);
+	bool worse = field && is_worse(measure, field, values);
+	struct json_object *map;
 
 	if (!(values[BEFORE] > 0) && !(values[AFTER] > 0))
 		return;
-	key = format_text("%s%s", name, aspect);
-	if (pair->figures) {
-		struct json_object *map = json_set(pair->figures, key, json_map());
-
+	sheet->got_worse |= worse;
+	if (sheet->figures) {
+		map = json_set(sheet->figures, key, json_map());
 		json_set(map, "before", json_real(values[BEFORE]));
 		json_set(map, "after", json_real(values[AFTER]));
-		json_set(map, "change_percent", json_real(change));
-	} else {
-		if (!isnan(change))
-			snprintf(text.text, sizeof(text.text), change ? "%+.1f%%" : "%.1f%%", change);
-		table_add_row(pair->table, key, figure_text(values[BEFORE], unit, whole).text,
-			      figure_text(values[AFTER], unit, whole).text,
-			      values[BEFORE] == 0 ? "new" : text.text, NULL);
+		json_set(map, "change_percent",
+			 json_real(100 * ratio(values[AFTER] - values[BEFORE], values[BEFORE])));
+		json_set(map, "worse", json_flag(worse));
+		if (failures_that_distort(measure, sheet->pair))
+			json_set(map, "distorted", json_flag(true));
+		return;
 	}
+	table_add_row(sheet->all, key, before.text, after.text, change.text,
+		      failures_that_distort(measure, sheet->pair) ? "(times failures)" : "", NULL);
+	if (worse && !is_part_of_latency(sheet->pair, field)) {
+		char *words = measure_words(measure);
+
+		table_add_row(sheet->worse, words, before.text, after.text,
+			      isnan(values[AFTER]) ? "missing" : change.text, NULL);
+		free(words);
+	}
+}
+
+static void add_figure(struct sheet *sheet, const struct iotally_field *field, enum aspect aspect,
+		       const char *suffix, double percent)
+{
+	const struct measure measure = {
+		.field = iotally_field_name(field),
+		.of_queues = iotally_field_scope(field) == IOTALLY_SCOPE_QUEUE,
+		.unit = iotally_field_unit(field),
+		.aspect = aspect,
+		.percent = percent,
+	};
+	const double values[NR_SIDES] = {
+		measure_value(&measure, sheet->pair, BEFORE), measure_value(&measure, sheet->pair, AFTER),
+	};
+	char *key = format_text("%s%s%s%s", measure.of_queues ? "queues." : "", measure.field,
+				*suffix ? "." : "", suffix);
+
+	put_figure(sheet, key, &measure, field, values);
 	free(key);
 }
 
-static void add_histogram(struct pair *pair, struct scope scope, const struct iotally_field *field,
-			  const char *name)
+static void add_field(struct sheet *sheet, const struct iotally_field *field)
 {
-	double counts[NR_SIDES], means[NR_SIDES], points[NR_PERCENTILES][NR_SIDES];
-	enum iotally_unit unit = iotally_field_unit(field);
-
-	for (int side = 0; side < NR_SIDES; side++) {
-		const struct iotally_device *device = pair->devices[side];
-		const struct iotally_histogram *histogram = NULL;
-
-		if (device)
-			histogram = get_histogram(device, scope,
-						  find_field(device, scope, iotally_field_name(field)));
-		counts[side] = histogram ? (double)iotally_histogram_count(histogram) : NAN;
-		means[side] = histogram_mean(histogram);
+	if (iotally_field_is_histogram(field)) {
+		add_figure(sheet, field, ASPECT_COUNT, "count", 0);
+		add_figure(sheet, field, ASPECT_MEAN, "mean", 0);
 		for (size_t i = 0; i < NR_PERCENTILES; i++)
-			points[i][side] = histogram_percentile(histogram, percentiles[i].percent);
+			add_figure(sheet, field, ASPECT_PERCENTILE, percentiles[i].key, percentiles[i].percent);
+		return;
 	}
-	add_figure(pair, name, ".count", counts, IOTALLY_UNIT_COUNT);
-	add_figure(pair, name, ".mean", means, unit);
-	for (size_t i = 0; i < NR_PERCENTILES; i++) {
-		char aspect[16];
-
-		snprintf(aspect, sizeof(aspect), ".%s", percentiles[i].key);
-		add_figure(pair, name, aspect, points[i], unit);
-	}
-}
-
-static void add_scalar(struct pair *pair, struct scope scope, const struct iotally_field *field,
-		       const char *name)
-{
-	double totals[NR_SIDES], rates[NR_SIDES];
-
-	for (int side = 0; side < NR_SIDES; side++) {
-		const struct iotally_device *device = pair->devices[side];
-
-		totals[side] = device ? value_of(device, scope, iotally_field_name(field)) : NAN;
-		rates[side] = device ? per_second(device, totals[side]) : NAN;
-	}
-	add_figure(pair, name, "", totals, iotally_field_unit(field));
+	add_figure(sheet, field, ASPECT_VALUE, "", 0);
 	/* Two runs are rarely of the same length. */
 	if (iotally_field_kind(field) == IOTALLY_KIND_COUNTER)
-		add_figure(pair, name, ".per_second", rates, iotally_field_unit(field));
+		add_figure(sheet, field, ASPECT_RATE, "per_second", 0);
 }
 
 /* The fields of one side, but for those that were shown with the side before. */
-static void add_fields(struct pair *pair, int side, struct scope scope)
+static void add_fields(struct sheet *sheet, int side, struct scope scope)
 {
-	const struct iotally_device *done = side == AFTER ? pair->devices[BEFORE] : NULL;
+	const struct iotally_device *done = side == AFTER ? sheet->pair->devices[BEFORE] : NULL;
 	const struct iotally_field *field;
 
-	for_each_field(field, pair->devices[side], scope) {
-		char *name;
-
-		if (done && find_field(done, scope, iotally_field_name(field)))
-			continue;
-		name = qualified_name(field);
-		if (iotally_field_is_histogram(field))
-			add_histogram(pair, scope, field, name);
-		else
-			add_scalar(pair, scope, field, name);
-		free(name);
-	}
+	for_each_field(field, sheet->pair->devices[side], scope)
+		if (!done || !find_field(done, scope, iotally_field_name(field)))
+			add_field(sheet, field);
 }
 
-static void add_figures(struct pair *pair)
+static void add_figures(struct sheet *sheet)
 {
-	const struct iotally_device *before = pair->devices[BEFORE], *after = pair->devices[AFTER];
+	const struct measure elapsed = { .field = ELAPSED, .unit = IOTALLY_UNIT_NS };
+	const struct pair *pair = sheet->pair;
 	const double times[NR_SIDES] = {
-		before ? (double)iotally_device_elapsed_ns(before) : NAN,
-		after ? (double)iotally_device_elapsed_ns(after) : NAN,
+		measure_value(&elapsed, pair, BEFORE), measure_value(&elapsed, pair, AFTER),
 	};
 
-	add_figure(pair, "elapsed_ns", "", times, IOTALLY_UNIT_NS);
+	put_figure(sheet, ELAPSED, &elapsed, NULL, times);
 	for (int side = 0; side < NR_SIDES; side++) {
 		if (!pair->devices[side])
 			continue;
-		add_fields(pair, side, WHOLE_DEVICE);
-		if (!is_primary(pair->devices[side]))
-			add_fields(pair, side, ALL_QUEUES);
+		add_fields(sheet, side, pair->scopes[side]);
+		if (!is_primary(pair->devices[side]) && !is_child(pair))
+			add_fields(sheet, side, ALL_QUEUES);
 	}
 }
 
-static char *side_label(const struct iotally_device *device)
+static void print_line(const char *heading, const char *text, FILE *out)
 {
-	return device ? device_label(device, WHOLE_DEVICE) : format_text("none");
+	char *safe = escape(text, ESCAPE_TERMINAL);
+
+	fprintf(out, "%s%s\n", heading, safe);
+	free(safe);
 }
 
-static void print_table(const struct printer *printer, struct pair *pair)
+static void print_pair(const struct pair *pair, FILE *out)
 {
-	static const char *const headings[] = { "FIGURE", "BEFORE", "AFTER", "CHANGE", NULL };
-	char *before = side_label(pair->devices[BEFORE]), *after = side_label(pair->devices[AFTER]);
-	char *title = strcmp(before, after) ? format_text("%s -> %s", before, after) :
-					      format_text("%s", before);
-	char *safe = escape(title, ESCAPE_TERMINAL);
+	static const char *const all[] = { "FIGURE", "BEFORE", "AFTER", "CHANGE", "", NULL };
+	static const char *const worse[] = { "WORSE", "BEFORE", "AFTER", "CHANGE", NULL };
+	struct sheet sheet = { .pair = pair, .all = table_new(all, 1), .worse = table_new(worse, 1) };
+	char *label = pair_label(pair, true);
 	bool follows = false;
 
-	fprintf(printer->out, "\n%s\n", safe);
-	pair->table = table_new(headings, 1);
-	add_figures(pair);
-	table_print(pair->table, printer->out, &follows);
-	free(safe);
-	free(title);
-	free(after);
-	free(before);
+	print_line("\n", label, out);
+	add_figures(&sheet);
+	table_print(sheet.all, out, &follows);
+	table_print(sheet.worse, out, &follows);
+	free(label);
 }
 
-static void print_pair(const struct printer *printer, const struct iotally_device *before,
-		       const struct iotally_device *after)
+void compare_print(const struct comparison *comparison, FILE *out)
 {
-	struct pair pair = { .devices = { before, after } };
-	struct json_object *map;
+	struct pairs pairs = make_pairs(comparison, false);
 
-	if (!printer->list) {
-		print_table(printer, &pair);
-		return;
-	}
-	map = json_append(printer->list, json_map());
-	json_set(map, "before", before ? json_device(before) : NULL);
-	json_set(map, "after", after ? json_device(after) : NULL);
-	pair.figures = json_set(map, "figures", json_map());
-	add_figures(&pair);
+	print_line("Before: ", comparison->names[BEFORE], out);
+	print_line("After:  ", comparison->names[AFTER], out);
+	if (!pairs.count)
+		fputs("\nNo device counted anything.\n", out);
+	for (size_t i = 0; i < pairs.count; i++)
+		print_pair(&pairs.items[i], out);
+	free(pairs.items);
 }
 
-/* The same device in the window @other. The number of a dm device changes between boots. */
-static const struct iotally_device *counterpart(const struct iotally_device *device,
-						const struct iotally_snapshot *other)
+/* The map of a child, in the list of its kind in the map of its device. */
+static struct json_object *add_child(struct json_object *parent, const struct pair *pair)
 {
-	const char *dm_name = iotally_device_dm_name(device);
-	const struct iotally_device *found;
+	int side = pair->devices[AFTER] ? AFTER : BEFORE;
+	bool is_cgroup = pair->scopes[side].kind == IOTALLY_SCOPE_CGROUP;
+	const char *key = is_cgroup ? "cgroups" : "partitions";
+	struct json_object *list = json_object_object_get(parent, key) ?: json_set(parent, key, json_list());
+	struct json_object *map = json_append(list, json_map());
 
-	if (dm_name)
-		for_each_selected(found, other, NULL)
-			if (!strcmp(iotally_device_dm_name(found) ?: "", dm_name))
-				return found;
-	found = iotally_snapshot_find(other, iotally_device_name(device));
-	return found && dm_name && iotally_device_dm_name(found) ? NULL : found;
+	json_set(map, is_cgroup ? "path" : "name", json_text(child_name(pair, side)));
+	return map;
 }
 
-/* The number of active devices on one side, and the last of them. */
-static size_t count_active(const struct comparison *comparison, int side,
-			   const struct iotally_device **last)
+struct json_object *compare_json(const struct comparison *comparison)
 {
-	const struct iotally_device *device;
-	size_t count = 0;
+	struct json_object *document = json_document(), *device = NULL, *map;
+	struct json_object *devices = json_set(document, "devices", json_list());
+	struct pairs pairs = make_pairs(comparison, false);
 
-	for_each_selected(device, comparison->windows[side], comparison->selection) {
-		if (iotally_device_is_idle(device))
-			continue;
-		*last = device;
-		count++;
+	for (const struct pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
+		struct sheet sheet = { .pair = pair };
+
+		if (is_child(pair)) {
+			map = add_child(device, pair);
+		} else {
+			device = json_append(devices, json_map());
+			map = device;
+			json_set(map, "before", pair->devices[BEFORE] ? json_device(pair->devices[BEFORE]) : NULL);
+			json_set(map, "after", pair->devices[AFTER] ? json_device(pair->devices[AFTER]) : NULL);
+		}
+		sheet.figures = json_set(map, "figures", json_map());
+		add_figures(&sheet);
+		json_set(map, "worse", json_flag(sheet.got_worse));
 	}
-	return count;
-}
-
-static void print_pairs(const struct printer *printer)
-{
-	const struct comparison *comparison = printer->comparison;
-	const struct iotally_device *before = NULL, *after = NULL;
-	size_t nr_before = count_active(comparison, BEFORE, &before);
-	size_t nr_after = count_active(comparison, AFTER, &after);
-
-	/* One test on each of two disks. */
-	if (nr_before == 1 && nr_after == 1) {
-		print_pair(printer, before, after);
-		return;
-	}
-	if (!nr_before && !nr_after && !printer->list)
-		fputs("\nNo device counted anything.\n", printer->out);
-	for_each_selected(before, comparison->windows[BEFORE], comparison->selection) {
-		after = counterpart(before, comparison->windows[AFTER]);
-		if (!is_quiet(before) || (after && !is_quiet(after)))
-			print_pair(printer, before, after);
-	}
-	for_each_selected(after, comparison->windows[AFTER], comparison->selection) {
-		before = counterpart(after, comparison->windows[BEFORE]);
-		if (!is_quiet(after) &&
-		    (!before || !iotally_selection_matches(comparison->selection, before)))
-			print_pair(printer, NULL, after);
-	}
-}
-
-void compare_print(const struct comparison *comparison, bool json, FILE *out)
-{
-	struct printer printer = { .comparison = comparison, .out = out };
-	struct json_object *document = json ? json_document() : NULL;
-
-	if (json)
-		printer.list = json_set(document, "devices", json_list());
-	for (int side = 0; !json && side < NR_SIDES; side++) {
-		char *safe = escape(comparison->names[side], ESCAPE_TERMINAL);
-
-		fprintf(out, "%s %s\n", side == BEFORE ? "Before:" : "After: ", safe);
-		free(safe);
-	}
-	print_pairs(&printer);
-	if (json)
-		json_print(document, out);
+	free(pairs.items);
+	return document;
 }

@@ -3,17 +3,12 @@
 #ifndef IOTALLY_COMPARE_H
 #define IOTALLY_COMPARE_H
 
-#include <iotally.h>
-#include <stdio.h>
+#include "util/json.h"
+#include "view/pairs.h"
 
-enum { BEFORE, AFTER, NR_SIDES };
+void compare_print(const struct comparison *comparison, FILE *out);
 
-struct comparison {
-	const char *names[NR_SIDES];
-	struct iotally_snapshot *windows[NR_SIDES];
-	const struct iotally_selection *selection;
-};
-
-void compare_print(const struct comparison *comparison, bool json, FILE *out);
+/* A document for json_print(). */
+struct json_object *compare_json(const struct comparison *comparison);
 
 #endif /* IOTALLY_COMPARE_H */

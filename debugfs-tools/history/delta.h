@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A text as its difference from the one before it. docs/history.md defines the format. */
+#ifndef IOTALLY_DELTA_H
+#define IOTALLY_DELTA_H
+
+/* No text or delta is larger. It is the library's limit for a snapshot. */
+#define MAX_TEXT_BYTES	(256 << 20)
+
+/* Allocated. Any two texts will do, but consecutive snapshots give the least. */
+char *delta_encode(const char *old, const char *text);
+
+/* Allocated: the text again, or NULL if @delta is not one from @old. */
+char *delta_decode(const char *old, const char *delta);
+
+#endif /* IOTALLY_DELTA_H */

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The intervals of a recording or a history. Every failure is fatal. */
+#ifndef IOTALLY_REPLAY_H
+#define IOTALLY_REPLAY_H
+
+#include "history/span.h"
+#include "util/input.h"
+
+/**
+ * struct interval - the time between two snapshots
+ * @window: what was counted
+ * @total: the sum so far. A device keeps its index in it from one interval to the next.
+ * @start_ns: CLOCK_REALTIME, as it ran at the end
+ * @end_ns: the same
+ * @is_gap: snapshots are missing, so nobody knows when in this time the I/O happened.
+ *	@window and @total are NULL. The sum gets the I/O only if the span has all of the gap.
+ */
+struct interval {
+	const struct iotally_snapshot *window, *total;
+	uint64_t start_ns, end_ns;
+	bool is_gap;
+};
+
+typedef void interval_visitor(const struct interval *interval, void *data);
+
+/*
+ * Pass each interval that overlaps @span to @visit, and return their sum. A lone
+ * snapshot is one interval, since its last reset. Each operand of @selection matches
+ * a device in the sum.
+ */
+struct iotally_snapshot *replay_intervals(const struct span *span,
+					  const struct iotally_selection *selection,
+					  interval_visitor *visit, void *data);
+
+/* The same, but gaps are reported on stderr. @visit gets only windows, and may be NULL. */
+struct iotally_snapshot *replay(const struct span *span, const struct iotally_selection *selection,
+				window_visitor *visit, void *data);
+
+struct gap_text {
+	char text[160];
+};
+
+struct gap_text describe_gap(const struct interval *gap);
+
+#endif /* IOTALLY_REPLAY_H */

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files of a history. Each entry is compressed by itself, so that a cut loses
+ * nothing before it, and with xz, whose checksum tells a whole entry from a torn one.
+ */
+#include <archive.h>
+#include <archive_entry.h>
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "history/delta.h"
+#include "history/segment.h"
+#include "util/message.h"
+#include "util/output.h"
+
+#define MAGIC		"iotally-history"
+#define VERSION		1
+#define NAME_TIME	"-%Y%m%dT%H%M%S."
+/* A higher level takes ten times the memory, and finds no more in a delta. */
+#define XZ_LEVEL	"0"
+
+struct segment segment_named(uint64_t run, uint64_t start_ns)
+{
+	struct segment segment = { .run = run, .start_ns = start_ns };
+	time_t seconds = start_ns / NSEC_PER_SEC;
+	char date[20];
+	struct tm utc;
+
+	strftime(date, sizeof(date), NAME_TIME, gmtime_r(&seconds, &utc));
+	snprintf(segment.name, sizeof(segment.name), "%06" PRIu64 "%s%09uZ.history", run, date,
+		 (unsigned int)(start_ns % NSEC_PER_SEC));
+	return segment;
+}
+
+/* Only a name that the recorder would give counts, so no other file is ever pruned. */
+static bool parse_name(const char *name, struct segment *segment)
+{
+	struct tm utc = {};
+	char *rest;
+	uint64_t run = strtoull(name, &rest, 10);
+
+	rest = strptime(rest, NAME_TIME, &utc);
+	if (!rest)
+		return false;
+	*segment = segment_named(run, timegm(&utc) * NSEC_PER_SEC + strtoull(rest, NULL, 10));
+	return !strcmp(segment->name, name);
+}
+
+static int compare_segments(const void *left, const void *right)
+{
+	const struct segment *a = left, *b = right;
+
+	return (a->run > b->run) - (a->run < b->run) ?: strcmp(a->name, b->name);
+}
+
+ssize_t segment_list(const char *directory, struct segment **segments)
+{
+	struct dirent **files;
+	int nr_files = scandir(directory, &files, NULL, NULL), count = 0;
+
+	*segments = NULL;
+	if (nr_files < 0)
+		return -1;
+	*segments = allocated(calloc(nr_files + 1, sizeof(**segments)));
+	for (int i = 0; i < nr_files; i++) {
+		count += parse_name(files[i]->d_name, *segments + count);
+		free(files[i]);
+	}
+	free(files);
+	qsort(*segments, count, sizeof(**segments), compare_segments);
+	return count;
+}
+
+void segment_put_header(FILE *out, uint64_t interval_ns)
+{
+	fprintf(out, MAGIC " version=%d interval_ns=%" PRIu64 "\n", VERSION, interval_ns);
+}
+
+bool segment_get_header(FILE *in, const char *path, uint64_t *interval_ns)
+{
+	uint64_t version;
+	char line[4096];
+
+	if (!fgets(line, sizeof(line), in) || !strchr(line, '\n') ||
+	    strncmp(line, MAGIC " ", strlen(MAGIC " ")))
+		return false;
+	version = entry_number(line, " version=");
+	if (version != VERSION)
+		die("%s: history version %" PRIu64 " is unknown to this iotally: install a newer one",
+		    path, version);
+	*interval_ns = entry_number(line, " interval_ns=");
+	return true;
+}
+
+static void compress(const char *text, FILE *out)
+{
+	struct archive_entry *file = allocated(archive_entry_new());
+	struct archive *xz = allocated(archive_write_new());
+
+	archive_entry_set_filetype(file, AE_IFREG);
+	if (archive_write_set_format_raw(xz) || archive_write_add_filter_xz(xz) ||
+	    archive_write_set_filter_option(xz, NULL, "compression-level", XZ_LEVEL) ||
+	    archive_write_set_bytes_per_block(xz, 0) || archive_write_open_FILE(xz, out) ||
+	    archive_write_header(xz, file) || archive_write_data(xz, text, strlen(text)) < 0 ||
+	    archive_write_close(xz))
+		die("cannot compress a snapshot: %s", archive_error_string(xz));
+	archive_write_free(xz);
+	archive_entry_free(file);
+}
+
+/* Allocated, or NULL if @data is not one whole xz stream. */
+static char *decompress(const char *data, size_t size)
+{
+	struct archive *xz = allocated(archive_read_new());
+	struct archive_entry *file;
+	size_t got, total = 0;
+	struct buffer text;
+	const void *block;
+	la_int64_t offset;
+	int ret;
+
+	buffer_open(&text);
+	ret = archive_read_support_format_raw(xz) || archive_read_support_filter_xz(xz) ||
+	      archive_read_open_memory(xz, data, size) || archive_read_next_header(xz, &file) ||
+	      archive_filter_code(xz, 0) != ARCHIVE_FILTER_XZ ? ARCHIVE_FATAL : ARCHIVE_OK;
+	while (!ret && total <= MAX_TEXT_BYTES &&
+	       !(ret = archive_read_data_block(xz, &block, &got, &offset)))
+		total += fwrite(block, 1, got, text.file);
+	archive_read_free(xz);
+	buffer_close(&text);
+	if (ret == ARCHIVE_EOF)
+		return text.data;
+	free(text.data);
+	return NULL;
+}
+
+void segment_put_entry(FILE *out, const char *old, const char *text)
+{
+	char *delta = delta_encode(old, text);
+	struct buffer packed;
+
+	compress(delta, buffer_open(&packed));
+	buffer_close(&packed);
+	fprintf(out, "%zu\n", packed.size);
+	fwrite(packed.data, 1, packed.size, out);
+	free(packed.data);
+	free(delta);
+}
+
+char *segment_get_entry(FILE *in, const char *old)
+{
+	char line[16], *packed, *delta = NULL, *text;
+	size_t size = fgets(line, sizeof(line), in) ? strtoull(line, NULL, 10) : 0;
+
+	if (!size || size > MAX_TEXT_BYTES)
+		return NULL;
+	packed = allocated(malloc(size));
+	if (fread(packed, 1, size, in) == size)
+		delta = decompress(packed, size);
+	text = delta ? delta_decode(old, delta) : NULL;
+	free(delta);
+	free(packed);
+	return text;
+}
+
+uint64_t entry_number(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+
+	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The options -f, --since and --until. */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "history/span.h"
+#include "util/message.h"
+#include "util/schedule.h"
+#include "util/units.h"
+
+bool span_option(struct span *span, int key)
+{
+	const char **text = key == 'f' ? &span->path : key == OPTION_SINCE ? &span->since :
+			    key == OPTION_UNTIL ? &span->until : NULL;
+
+	if (text)
+		*text = optarg;
+	return text;
+}
+
+void span_resolve(struct span *span)
+{
+	const char *wrong = span_parse_times(span, clock_ns(CLOCK_REALTIME));
+
+	if (wrong)
+		die_usage("'%s' is not a time such as 03:00, 2026-12-24 03:00, yesterday, -10m or 2026-12-24T03:00+01:00",
+			  wrong);
+	if (span->until_ns < span->since_ns)
+		die_usage("--until, %s, is before --since, %s", human_date(span->until_ns).text,
+			  human_date(span->since_ns).text);
+	if (span->path || (!span->since && !span->until))
+		return;
+	span->path = DEFAULT_HISTORY;
+	if (access(span->path, F_OK) && errno == ENOENT)
+		die("there is no history in %s: start the service iotally-recorder, or name one with -f",
+		    span->path);
+}
+
+bool span_is_history(const struct span *span)
+{
+	struct stat st;
+
+	return span->path && strcmp(span->path, "-") && !stat(span->path, &st) && S_ISDIR(st.st_mode);
+}
+
+bool span_overlaps(const struct span *span, uint64_t start_ns, uint64_t end_ns)
+{
+	/* To share only an edge is not enough, unless one of the two is a mere moment. */
+	if (start_ns == end_ns || span->since_ns == span->until_ns)
+		return end_ns >= span->since_ns && start_ns <= span->until_ns;
+	return end_ns > span->since_ns && start_ns < span->until_ns;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options -f, --since and --until: which stored data a subcommand reads. */
+#ifndef IOTALLY_SPAN_H
+#define IOTALLY_SPAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define DEFAULT_HISTORY	"/var/lib/iotally"
+
+/* Above the keys that a subcommand numbers from LONG_ONLY. */
+enum { OPTION_SINCE = 1024, OPTION_UNTIL };
+
+/* Rows for a subcommand's table of options. */
+#define SPAN_OPTIONS									\
+	{ 'f', "file", "FILE", "Read a recording, or a directory of history" },		\
+	{ OPTION_SINCE, "since", "TIME", "From 03:00, 2026-12-24 03:00, yesterday, -10m..." },	\
+	{ OPTION_UNTIL, "until", "TIME", "Up to TIME. Without -f, both read " DEFAULT_HISTORY }
+
+/**
+ * struct span - it starts zeroed
+ * @path: a file, "-" or a directory; NULL for the running kernel
+ * @since: as it was typed, or NULL
+ * @until: the same
+ * @since_ns: CLOCK_REALTIME, or 0 if @since is NULL
+ * @until_ns: CLOCK_REALTIME, or UINT64_MAX if @until is NULL
+ */
+struct span {
+	const char *path, *since, *until;
+	uint64_t since_ns, until_ns;
+};
+
+/* Take the option @key with its optarg, and return whether it is one of these. */
+bool span_option(struct span *span, int key);
+
+/* Call this after the options, and once any operand is in @path. Mistakes are fatal. */
+void span_resolve(struct span *span);
+
+bool span_is_history(const struct span *span);
+
+/* Whether any of the time from @start_ns to @end_ns is in @span. The two may be equal. */
+bool span_overlaps(const struct span *span, uint64_t start_ns, uint64_t end_ns);
+
+/* times.c: set @since_ns and @until_ns. Returns NULL, or the text that is no time. */
+const char *span_parse_times(struct span *span, uint64_t now_ns);
+
+#endif /* IOTALLY_SPAN_H */
