@@ -3,15 +3,16 @@
 subdir-ccflags-y := -I$(src)/include -I$(src)/driver -I$(obj)/driver -DCONFIG_IOTALLY_MODULE
 
 obj-m += iotally.o
-iotally-y := $(addprefix driver/, \
-	alias.o alloc.o baseline.o buckets.o control.o debugfs.o device.o main.o \
-	pmu.o procfs.o reading.o register.o snapshot.o source.o storage.o total.o \
-	block/account.o block/bio.o block/busy.o block/clock.o block/departure.o \
-	block/discover.o \
-	block/disk.o block/gauges.o block/irq.o block/keyset.o block/lookup.o \
-	block/multipath.o block/partial.o block/probe.o block/request.o block/slots.o \
-	block/task_pmu.o \
-	compat/perf.o compat/rw_page.o)
+iotally-y := driver/main.o
+iotally-y += $(addprefix driver/block/, \
+	absent.o account.o bio.o busy.o departure.o discover.o disk.o gauges.o irq.o \
+	lookup.o multipath.o partial.o request.o rw_page.o slots.o task_pmu.o)
+iotally-y += $(addprefix driver/export/, alias.o control.o debugfs.o pmu.o procfs.o snapshot.o)
+iotally-y += $(addprefix driver/core/, \
+	baseline.o buckets.o child.o command.o count.o device.o reading.o register.o \
+	register_v1.o source.o storage.o total.o)
+iotally-y += $(addprefix driver/lib/, alloc.o clock.o keyset.o probe.o)
+iotally-y += driver/compat/perf.o
 
 # Neither is built by default, or ever installed.
 obj-$(or $(IOTALLY_SAMPLE),$(IOTALLY_TESTS)) += iotally_vblk.o

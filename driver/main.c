@@ -3,7 +3,22 @@
 
 #include <linux/module.h>
 
-#include "block/block.h"
+#include "block/discover.h"
+#include "block/table.h"
+#include "block/task_pmu.h"
+#include "core/buckets.h"
+#include "core/total.h"
+#include "export/files.h"
+#include "export/pmu.h"
+
+/* Held for the module's life, so that its totals are there even without a disk. */
+static struct iotally_source *block;
+
+static void put_block_source(void)
+{
+	iotally_source_leave(block);
+	iotally_source_put(block);
+}
 
 static int __init iotally_init(void)
 {
@@ -11,17 +26,17 @@ static int __init iotally_init(void)
 
 	iotally_buckets_init();
 	iotally_snapshot_init();
-	err = iotally_source_init(&block_source.table);
-	if (err)
-		return err;
+	block = iotally_source_join(&block_source.table, KBUILD_MODNAME);
+	if (IS_ERR(block))
+		return PTR_ERR(block);
 	err = iotally_total_init();
 	if (err)
 		goto out_source;
-	err = iotally_pmu_init();
+	err = iotally_pmu_init(block);
 	if (err)
 		goto out_total;
 	iotally_debugfs_init();
-	err = iotally_block_init();
+	err = iotally_block_init(block);
 	if (err)
 		goto out_debugfs;
 	err = iotally_task_pmu_init();
@@ -45,7 +60,7 @@ out_debugfs:
 out_total:
 	iotally_total_exit();
 out_source:
-	iotally_source_exit();
+	put_block_source();
 	return err;
 }
 module_init(iotally_init);
@@ -62,7 +77,7 @@ static void __exit iotally_exit(void)
 	rcu_barrier();
 	iotally_devices_exit();
 	iotally_total_exit();
-	iotally_source_exit();
+	put_block_source();
 }
 module_exit(iotally_exit);
 

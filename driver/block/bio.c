@@ -11,8 +11,14 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "block/block.h"
-#include "block/keyset.h"
+#include "block/absent.h"
+#include "block/account.h"
+#include "block/bio.h"
+#include "block/lookup.h"
+#include "lib/alloc.h"
+#include "lib/clock.h"
+#include "lib/keyset.h"
+#include "lib/log.h"
 
 #include <trace/events/block.h>
 
@@ -72,6 +78,7 @@ static bool take(struct bio *bio, u64 *now, struct entry *copy)
 static struct iotally_io io_of(const struct entry *entry)
 {
 	return (struct iotally_io){
+		.parts = IOTALLY_TRANSFER | IOTALLY_END,
 		.op = entry->op,
 		.queue = IOTALLY_NO_QUEUE,
 		.bytes = entry->bytes,
@@ -81,29 +88,24 @@ static struct iotally_io io_of(const struct entry *entry)
 	};
 }
 
-/* An empty write that asks for a flush is both, as it is on a blk-mq disk. */
-static struct iotally_io empty_write_of(const struct iotally_io *flush)
+/* An empty write that asks for a flush counts as both, as it does on a blk-mq disk. */
+static void account(struct iotally_disk *disk, struct iotally_io *io)
 {
-	struct iotally_io io = *flush;
-
-	io.op = IOTALLY_WRITE;
-	io.service = IOTALLY_UNTIMED;
-	return io;
+	iotally_account(disk, io);
+	if (io->op != IOTALLY_FLUSH)
+		return;
+	io->parts ^= IOTALLY_TRANSFER | IOTALLY_EMPTY;
+	io->op = IOTALLY_WRITE;
+	io->service = IOTALLY_UNTIMED;
+	iotally_account(disk, io);
 }
 
 /* Count a bio whose end we will not see. */
 static void account_unseen(const struct entry *entry)
 {
-	struct iotally_disk *disk = entry->disk;
 	struct iotally_io io = io_of(entry);
 
-	iotally_account_transfer(disk, &io);
-	iotally_add_nth(&disk->stats, read_ios, io.op, 1);
-	if (io.op == IOTALLY_FLUSH) {
-		io = empty_write_of(&io);
-		iotally_account_empty_write(disk, &io);
-		iotally_inc(&disk->stats, write_ios);
-	}
+	account(entry->disk, &io);
 }
 
 /* If @bio has an entry, its disk let it go without a completion, and will do so again. */
@@ -131,7 +133,7 @@ static void submit(struct iotally_disk *disk, struct bio *bio)
 		return;
 	if (entry.op != IOTALLY_FLUSH)
 		entry.sector = bio->bi_iter.bi_sector;
-	if (likely(!READ_ONCE(disk->blind))) {
+	if (likely(!READ_ONCE(disk->no_completions))) {
 		slot = iotally_keyset_add(&bios, bio);
 		if (slot < 0)
 			iotally_inc(&disk->stats, bios_untracked);
@@ -191,13 +193,8 @@ static void finish(struct bio *bio)
 	io.status = bio->bi_status;
 	io.polled = bio->bi_opf & REQ_POLLED;
 	io.remote = entry.cpu != smp_processor_id();
-	iotally_account_transfer(entry.disk, &io);
-	iotally_account_end(entry.disk, &io);
-	if (io.op == IOTALLY_FLUSH) {
-		io = empty_write_of(&io);
-		iotally_account_empty_write(entry.disk, &io);
-		iotally_account_end(entry.disk, &io);
-	}
+	io.parts |= IOTALLY_OUTCOME;
+	account(entry.disk, &io);
 }
 
 static void on_complete(void *unused, struct request_queue *q, struct bio *bio)

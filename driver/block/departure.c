@@ -7,7 +7,12 @@
  * disk goes on counting until it has been quiet for a while.
  */
 
-#include "block/block.h"
+#include "block/departure.h"
+#include "block/irq.h"
+#include "block/lookup.h"
+#include "block/multipath.h"
+#include "block/slots.h"
+#include "core/storage.h"
 
 #define QUIET_TIME	(HZ / 4)
 /* Longer than a request survives a driver's timeouts and retries. */

@@ -5,7 +5,20 @@
 #include <linux/sched/mm.h>
 #include <linux/xarray.h>
 
-#include "block/block.h"
+#include "block/absent.h"
+#include "block/bio.h"
+#include "block/departure.h"
+#include "block/discover.h"
+#include "block/irq.h"
+#include "block/lookup.h"
+#include "block/multipath.h"
+#include "block/request.h"
+#include "block/slots.h"
+#include "compat/block.h"
+#include "core/device.h"
+#include "lib/alloc.h"
+#include "lib/clock.h"
+#include "lib/log.h"
 
 /* The disks that have not been removed, by the id of their queue. */
 static DEFINE_XARRAY(disks);
@@ -76,21 +89,24 @@ static int equip(struct iotally_disk *disk)
 
 static int publish(struct iotally_disk *disk)
 {
-	unsigned int nr_queues = disk->type == IOTALLY_DISK_MQ ? disk->nr_hwqs : 0;
+	/* A head is the sum of its paths, so it is right only while all of them count. */
+	const struct iotally_config config = {
+		.nr_queues = disk->type == IOTALLY_DISK_MQ ? disk->nr_hwqs : 0,
+		.ops = &iotally_disk_ops,
+		.in_totals = disk->layer == IOTALLY_LAYER_DISK || disk->layer == IOTALLY_LAYER_PATH,
+		.any_size = true,
+		.group = disk->type == IOTALLY_DISK_HEAD ? disk : disk->head,
+		.needs_group = disk->type == IOTALLY_DISK_HEAD,
+	};
 	struct iotally_device *dev;
 	int err;
 
-	dev = iotally_device_create(&disk->stats.handle, NULL, dev_name(disk_to_dev(disk->gendisk)),
-				    nr_queues, &iotally_disk_ops);
+	dev = iotally_device_create(&disk->stats.handle, &block_source.table,
+				    dev_name(disk_to_dev(disk->gendisk)), &config);
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	disk->dev = dev;
-	if (disk->head)
-		dev->whole = &disk->head->stats.handle;
-	dev->is_sum = disk->type == IOTALLY_DISK_HEAD;
 	iotally_disk_hide_unsupported(disk);
-	if (disk->layer == IOTALLY_LAYER_DISK || disk->layer == IOTALLY_LAYER_PATH)
-		iotally_total_join(dev);
 
 	err = xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
 	if (err)
@@ -182,7 +198,7 @@ static int __init learn_class(void)
 	return 0;
 }
 
-int __init iotally_block_init(void)
+int __init iotally_block_init(struct iotally_source *source)
 {
 	int err;
 

@@ -1,9 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A disk as a device of the core: what it can supply, and how it starts and stops counting. */
+/* A disk as a device of the core: how it starts and stops counting, and describes itself. */
 
-#include <linux/slab.h>
+#include <linux/seq_file.h>
 
-#include "block/block.h"
+#include "block/bio.h"
+#include "block/gauges.h"
+#include "block/irq.h"
+#include "block/lookup.h"
+#include "block/multipath.h"
+#include "block/partial.h"
+#include "block/request.h"
+#include "block/rw_page.h"
+#include "block/slots.h"
+#include "core/total.h"
+#include "lib/alloc.h"
 
 DEFINE_MUTEX(iotally_block_lock);
 
@@ -56,62 +66,6 @@ void iotally_disk_put(struct iotally_disk *disk)
 {
 	lockdep_assert_held(&iotally_block_lock);
 	kref_put(&disk->ref, disk_free);
-}
-
-/* Safe in the I/O path, and cheap when it has been done before. */
-static void hide(struct iotally_disk *disk, unsigned int first, unsigned int last)
-{
-	for (; first <= last; first++)
-		if (!test_bit(first, disk->dev->absent))
-			set_bit(first, disk->dev->absent);
-}
-
-void iotally_disk_hide_unsupported(struct iotally_disk *disk)
-{
-	if (disk->type == IOTALLY_DISK_BIO) {
-		hide(disk, BLOCK_WORD(read_wait_ns), BLOCK_WORD(flush_wait_ns));
-		hide(disk, BLOCK_WORD(wait_untimed), BLOCK_WORD(wait_untimed));
-		hide(disk, BLOCK_WORD(merges), BLOCK_WORD(requeues));
-		/* Without a cache it may pass bios on unannounced, which would look like a hang. */
-		if (str_has_prefix(disk->dev->name, "bcache"))
-			iotally_disk_hide_completions(disk);
-	} else {
-		hide(disk, BLOCK_WORD(bios_untracked), BLOCK_WORD(bios_untracked));
-	}
-	if (!disk->controller)
-		hide(disk, BLOCK_WORD(interrupts), BLOCK_WORD(interrupts));
-}
-
-/* What is wrong as soon as any completion is missed. */
-static void hide_sums_over_ops(struct iotally_disk *disk)
-{
-	hide(disk, BLOCK_WORD(service_untimed), BLOCK_WORD(service_untimed));
-	hide(disk, BLOCK_WORD(completed_hardirq), BLOCK_WORD(completed_remote));
-	hide(disk, BLOCK_WORD(in_flight), BLOCK_WORD(errors_other));
-}
-
-/* From now on its bios count when they are submitted. */
-void iotally_disk_hide_completions(struct iotally_disk *disk)
-{
-	hide(disk, BLOCK_WORD(read_errors), BLOCK_WORD(flush_service_ns));
-	hide_sums_over_ops(disk);
-	WRITE_ONCE(disk->blind, true);
-}
-
-/* Some of its reads, or of its writes, are not seen at all. */
-void iotally_disk_hide_op(struct iotally_disk *disk, enum iotally_op op)
-{
-	static const u8 runs[] = {
-		BLOCK_WORD(read_errors), BLOCK_WORD(read_service_ns), BLOCK_WORD(read_size_bytes),
-		BLOCK_WORD(read_bytes), BLOCK_WORD(read_ios),
-	};
-	unsigned int i;
-
-	if (test_bit(BLOCK_WORD(read_ios) + op, disk->dev->absent))
-		return;
-	hide_sums_over_ops(disk);
-	for (i = 0; i < ARRAY_SIZE(runs); i++)
-		hide(disk, runs[i] + op, runs[i] + op);
 }
 
 /* A head needs none: its paths count for it. */
@@ -240,23 +194,23 @@ static unsigned int op_nr_queues(struct iotally_handle *handle)
 	return READ_ONCE(disk_of(handle)->gendisk->queue->nr_hw_queues);
 }
 
-static void op_sample(struct iotally_handle *handle, unsigned int scope, u64 now, u64 *words)
+static void op_sample(struct iotally_handle *handle, struct iotally_sample *sample)
 {
-	iotally_gauges_sample(disk_of(handle), scope, now, words);
+	iotally_gauges_sample(disk_of(handle), sample);
 }
 
 static void op_describe(struct iotally_handle *handle, struct seq_file *m)
 {
 	struct iotally_disk *disk = disk_of(handle);
 
-	iotally_snapshot_text(m, " type=", type_names[disk->type]);
-	iotally_snapshot_text(m, " layer=", layer_names[disk->layer]);
+	iotally_describe(m, "type", type_names[disk->type]);
+	iotally_describe(m, "layer", layer_names[disk->layer]);
 	if (disk->devno) {
 		seq_put_decimal_ull(m, " devno=", MAJOR(disk->devno));
 		seq_put_decimal_ull(m, ":", MINOR(disk->devno));
 	}
 	if (disk->head)
-		iotally_snapshot_text(m, " head=", disk->head->multipath.name);
+		iotally_describe(m, "head", disk->head->multipath.name);
 }
 
 static void op_annotate_queue(struct seq_file *m, const u64 *words)
@@ -267,7 +221,7 @@ static void op_annotate_queue(struct seq_file *m, const u64 *words)
 		seq_printf(m, " mean_service_ns=%llu", words[BLOCK_QUEUE_WORD(service_ns)] / timed);
 }
 
-const struct iotally_device_ops iotally_disk_ops = {
+const struct iotally_ops iotally_disk_ops = {
 	.start = op_start,
 	.stop = op_stop,
 	.settle = op_settle,

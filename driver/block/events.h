@@ -8,7 +8,8 @@
 
 #include <linux/tracepoint.h>
 
-#include "block/block.h"
+#include "block/account.h"
+#include "core/device.h"
 
 TRACE_EVENT(iotally_complete,
 	TP_PROTO(const struct iotally_device *dev, const struct iotally_io *io),

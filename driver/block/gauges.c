@@ -6,7 +6,10 @@
  * are in no slot, so the block layer is asked for them until none is left.
  */
 
-#include "block/block.h"
+#include "block/bio.h"
+#include "block/gauges.h"
+#include "block/op.h"
+#include "block/slots.h"
 
 struct census {
 	unsigned int in_flight;
@@ -23,7 +26,7 @@ void iotally_gauges_start(struct iotally_hwq *hwq, u64 now)
 	WRITE_ONCE(hwq->disk->has_orphans, true);
 }
 
-/* A request has held its tag since its issue. If the slot is older than our start, so is it. */
+/* If this tag's slot was last written before counting began, we missed the request's issue. */
 static bool count_orphan(struct request *rq, void *data)
 {
 	struct iotally_disk *disk = data;
@@ -150,11 +153,11 @@ static u64 queue_in_flight(struct iotally_disk *disk, unsigned int queue)
 }
 
 /* Under the lock of the published device, which holds off the disk's removal. */
-void iotally_gauges_sample(struct iotally_disk *disk, unsigned int scope, u64 now, u64 *words)
+void iotally_gauges_sample(struct iotally_disk *disk, struct iotally_sample *sample)
 {
-	if (scope == IOTALLY_DEVICE_SCOPE)
-		sample_disk(disk, now, words);
+	if (sample->scope == IOTALLY_SCOPE_DEVICE)
+		sample_disk(disk, sample->now, sample->words);
 	else if (iotally_disk_counts(disk))
-		words[BLOCK_QUEUE_WORD(in_flight)] =
-			queue_in_flight(disk, scope - IOTALLY_QUEUE_SCOPE(0));
+		iotally_sample_set(sample, &disk->stats, queue, in_flight,
+				   queue_in_flight(disk, sample->queue));
 }

@@ -14,7 +14,8 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
-#include "block/block.h"
+#include "block/irq.h"
+#include "lib/alloc.h"
 
 #include <trace/events/irq.h>
 
@@ -25,18 +26,18 @@ struct iotally_controller {
 	unsigned int disks;
 };
 
-struct verdict {
+struct irq_cache_entry {
 	u64 key;			/* the epoch plus the interrupt's number */
 	void *dev_id;
 	u64 __percpu *interrupts;	/* NULL if it is none of ours */
 };
 
 /* A CPU serves few vectors. Two that collide cost a search of the controllers each. */
-#define NR_VERDICTS	256
+#define IRQ_CACHE_SIZE	256
 #define EPOCH_STEP	BIT_ULL(32)
 
 static LIST_HEAD(controllers);
-static struct verdict __percpu *verdicts __read_mostly;
+static struct irq_cache_entry __percpu *irq_cache __read_mostly;
 static u64 epoch __read_mostly = EPOCH_STEP;
 
 static bool uses_pin(struct pci_dev *pdev)
@@ -60,46 +61,47 @@ static u64 __percpu *find_counter(unsigned int irq)
 }
 
 /* Like /proc/interrupts, count once however many handlers share the vector. */
-static void count(struct verdict *verdict, struct irqaction *action)
+static void count(struct irq_cache_entry *entry, struct irqaction *action)
 {
-	if (verdict->interrupts && !action->next)
-		this_cpu_inc(*verdict->interrupts);
+	if (entry->interrupts && !action->next)
+		this_cpu_inc(*entry->interrupts);
 }
 
-static noinline void judge_and_count(struct verdict *verdict, u64 key, struct irqaction *action)
+static noinline void look_up_and_count(struct irq_cache_entry *entry, u64 key,
+				       struct irqaction *action)
 {
 	/* No disk has an NMI, and one could land amid this function. */
 	if (action->next || in_nmi())
 		return;
 	/* Pairs with new_epoch(): the list is at least as new as the key. */
 	smp_rmb();
-	verdict->interrupts = find_counter(key % EPOCH_STEP);
-	verdict->dev_id = action->dev_id;
-	verdict->key = key;
-	count(verdict, action);
+	entry->interrupts = find_counter(key % EPOCH_STEP);
+	entry->dev_id = action->dev_id;
+	entry->key = key;
+	count(entry, action);
 }
 
 /* Interrupts are off, which also makes this an RCU read-side section. */
 static void on_handler_exit(void *unused, int irq, struct irqaction *action, int ret)
 {
-	struct verdict *verdict = this_cpu_ptr(verdicts) + (unsigned int)irq % NR_VERDICTS;
+	struct irq_cache_entry *entry = this_cpu_ptr(irq_cache) + (unsigned int)irq % IRQ_CACHE_SIZE;
 	/* One load, which READ_ONCE() would keep from being folded into the sum. */
 	u64 key = data_race(epoch) + (unsigned int)irq;
 
-	if (unlikely(verdict->key != key || verdict->dev_id != action->dev_id))
-		judge_and_count(verdict, key, action);
+	if (unlikely(entry->key != key || entry->dev_id != action->dev_id))
+		look_up_and_count(entry, key, action);
 	else
-		count(verdict, action);
+		count(entry, action);
 }
 
 struct iotally_probes iotally_irq_probes = {
 	.probe = { IOTALLY_PROBE(irq_handler_exit, on_handler_exit) },
 };
 
-/* The list has changed, so no verdict holds. */
+/* The list has changed, so every cached entry is out of date. */
 static void new_epoch(void)
 {
-	/* Pairs with judge_and_count(). */
+	/* Pairs with look_up_and_count(). */
 	smp_store_release(&epoch, epoch + EPOCH_STEP);
 }
 
@@ -152,9 +154,9 @@ int iotally_controller_get(struct iotally_disk *disk)
 	if (!has_own_interrupts(to_pci_dev(dev)))
 		return 0;
 
-	if (!verdicts)
-		verdicts = iotally_alloc_percpu(NR_VERDICTS * sizeof(struct verdict));
-	controller = verdicts ? controller_create(to_pci_dev(dev)) : NULL;
+	if (!irq_cache)
+		irq_cache = iotally_alloc_percpu(IRQ_CACHE_SIZE * sizeof(struct irq_cache_entry));
+	controller = irq_cache ? controller_create(to_pci_dev(dev)) : NULL;
 	if (!controller)
 		return -ENOMEM;
 found:
@@ -193,5 +195,5 @@ u64 __percpu *iotally_controller_counter(struct iotally_controller *controller)
 /* No probe is running. */
 void iotally_irq_exit(void)
 {
-	free_percpu(verdicts);
+	free_percpu(irq_cache);
 }

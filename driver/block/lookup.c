@@ -3,7 +3,8 @@
 
 #include <linux/slab.h>
 
-#include "block/block.h"
+#include "block/lookup.h"
+#include "lib/alloc.h"
 
 #define MIN_SIZE 64
 

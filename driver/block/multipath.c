@@ -7,7 +7,7 @@
  * Whichever comes first creates the head, so a path's head never changes.
  */
 
-#include "block/block.h"
+#include "block/multipath.h"
 
 static LIST_HEAD(heads);
 
@@ -67,7 +67,7 @@ int iotally_path_join(struct iotally_disk *path)
 	path->head = iotally_head_get(name);
 	if (!path->head)
 		return -ENOMEM;
-	atomic_inc(&path->detours);
+	atomic_inc(&path->slow_path_refs);
 	list_add(&path->multipath.node, &path->head->multipath.paths);
 	return 0;
 }

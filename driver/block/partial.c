@@ -5,7 +5,7 @@
  * Completions of one request never overlap, so only claiming an entry can race.
  */
 
-#include "block/block.h"
+#include "block/partial.h"
 
 static struct iotally_partial *find(struct iotally_disk *disk, struct request *rq)
 {
@@ -23,7 +23,7 @@ static struct iotally_partial *claim(struct iotally_disk *disk, struct request *
 
 	for (i = 0; i < IOTALLY_NR_PARTIALS; i++) {
 		if (!cmpxchg(&disk->partials[i].rq, NULL, rq)) {
-			atomic_inc(&disk->detours);
+			atomic_inc(&disk->slow_path_refs);
 			return &disk->partials[i];
 		}
 	}
@@ -36,7 +36,7 @@ static void release(struct iotally_disk *disk, struct iotally_partial *partial)
 	partial->status = BLK_STS_OK;
 	/* The next owner starts from those zeros. */
 	smp_store_release(&partial->rq, NULL);
-	atomic_dec(&disk->detours);
+	atomic_dec(&disk->slow_path_refs);
 }
 
 /* Returns false if there is no room, and the caller must count the bytes itself. */
@@ -58,7 +58,7 @@ void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct 
 {
 	struct iotally_partial *partial;
 
-	if (atomic_read(&disk->detours) == !!disk->head)
+	if (atomic_read(&disk->slow_path_refs) == !!disk->head)
 		return;
 	partial = find(disk, rq);
 	if (!partial)

@@ -2,13 +2,20 @@
 /*
  * The probes for blk-mq disks.
  *
- * Issue and completion each have a general path, and a usual one that does the
- * same for an ordinary read or write and otherwise nothing. The usual paths
- * call no function, and leave by tail calls, so they need no stack frame.
+ * Issue and completion each have a general path, and a usual one that handles
+ * an ordinary read or write and declines everything else. The usual paths call
+ * no function, and leave by tail calls, so they need no stack frame.
  */
 
-#include "block/block.h"
+#include "block/account.h"
 #include "block/events.h"
+#include "block/lookup.h"
+#include "block/partial.h"
+#include "block/request.h"
+#include "block/slots.h"
+#include "compat/block.h"
+#include "core/storage.h"
+#include "lib/clock.h"
 
 #include <trace/events/block.h>
 
@@ -153,22 +160,19 @@ static __always_inline unsigned int merges_within(struct request *rq, unsigned i
 	return merges;
 }
 
-/* Count what a completion of @io->bytes means at once. Returns whether it is the last. */
-static bool advance(struct iotally_disk *disk, struct request *rq, const struct iotally_io *io)
+static __always_inline s64 wait_of(struct request *rq, u64 issued)
 {
-	unsigned int merges = merges_within(rq, io->bytes);
-	bool last = io->bytes == blk_rq_bytes(rq);
-	bool kept = last || !io->bytes || iotally_partial_add(disk, rq, io->bytes, io->status);
-	struct iotally_disk *each;
+	u64 created = iotally_rq_created(rq);
 
-	iotally_for_disk_and_head(each, disk) {
-		iotally_add(&each->stats, merges, merges);
-		if (!kept) {
-			iotally_add_nth(&each->stats, read_bytes, io->op, io->bytes);
-			iotally_queue_add(&each->stats, io->queue, bytes, io->bytes);
-		}
-	}
-	return last;
+	if (unlikely(!created))
+		return IOTALLY_UNTIMED;
+	return iotally_interval(created, issued);
+}
+
+static __always_inline void set_outcome(struct iotally_io *io, struct request *rq)
+{
+	io->polled = rq->cmd_flags & REQ_POLLED;
+	io->remote = is_remote(rq);
 }
 
 static void finish_timing(struct iotally_disk *disk, struct request *rq, struct iotally_io *io,
@@ -176,13 +180,11 @@ static void finish_timing(struct iotally_disk *disk, struct request *rq, struct 
 {
 	struct iotally_hwq *hwq = hwq_of(disk, io->queue);
 	struct iotally_slot *slot = hwq ? iotally_slot(hwq, rq->tag) : NULL;
-	u64 created = iotally_rq_created(rq);
 
 	if (!slot || !iotally_slot_is_held(slot, hwq, rq))
 		return;
 	io->service = iotally_interval(slot->issued, now);
-	if (created)
-		io->wait = iotally_interval(created, slot->issued);
+	io->wait = wait_of(rq, slot->issued);
 	WRITE_ONCE(slot->rq, NULL);
 	iotally_hwq_leave(disk, hwq, now);
 }
@@ -191,42 +193,47 @@ static void complete_on(struct iotally_disk *disk, struct request *rq, blk_statu
 			unsigned int bytes, u64 now)
 {
 	struct iotally_io io = {
+		.parts = IOTALLY_WHOLE,
 		.op = iotally_op_of(rq->cmd_flags),
 		.queue = rq->mq_hctx->queue_num,
 		.bytes = min(bytes, blk_rq_bytes(rq)),
 		.wait = IOTALLY_UNTIMED,
 		.service = IOTALLY_UNTIMED,
 		.status = status,
-		.polled = rq->cmd_flags & REQ_POLLED,
-		.remote = is_remote(rq),
 	};
-	bool awaits_flush = io.op != IOTALLY_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ;
+	struct iotally_disk *each;
 
-	if (rq->bio) {
-		if (!advance(disk, rq, &io))
-			return;
-	} else if (rq->biotail) {
-		/* Request-based dm ends a request again after all its bytes. */
+	/* Request-based dm ends a request again after all its bytes. */
+	if (!rq->bio && rq->biotail)
 		return;
-	} else if (io.op != IOTALLY_FLUSH) {
-		/* NVMe multipath took the bios away, to try another path. */
+	/* NVMe multipath took the bios away, to try another path. */
+	if (!rq->bio && io.op != IOTALLY_FLUSH) {
 		requeue(disk, rq, now);
 		return;
 	}
 
-	if (!io.bytes && (req_op(rq) == REQ_OP_WRITE || req_op(rq) == REQ_OP_ZONE_APPEND)) {
+	set_outcome(&io, rq);
+	if (rq->bio)
+		io.merges = merges_within(rq, io.bytes);
+	if (io.bytes < blk_rq_bytes(rq)) {
+		/* This is not the last part. Without room to keep it, count its bytes now. */
+		io.parts = !io.bytes || iotally_partial_add(disk, rq, io.bytes, status) ?
+			   IOTALLY_MERGES : IOTALLY_MERGES | IOTALLY_BYTES;
+	} else if (!io.bytes && (req_op(rq) == REQ_OP_WRITE || req_op(rq) == REQ_OP_ZONE_APPEND)) {
 		/* This ends a flush sequence. If it had data, that was counted on the way. */
+		io.parts &= ~IOTALLY_TRANSFER;
 		if (!rq->nr_phys_segments)
-			iotally_account_empty_write(disk, &io);
+			io.parts |= IOTALLY_EMPTY;
 	} else {
 		if (io.op != IOTALLY_FLUSH)
 			io.sector = blk_rq_pos(rq);
 		iotally_partial_take(disk, rq, &io);
 		finish_timing(disk, rq, &io, now);
-		iotally_account_transfer(disk, &io);
 	}
-	if (!awaits_flush)
-		iotally_account_end(disk, &io);
+	if (io.op != IOTALLY_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ)
+		io.parts &= ~(IOTALLY_END | IOTALLY_OUTCOME);
+	iotally_for_disk_and_head(each, disk)
+		iotally_account(each, &io);
 }
 
 static noinline void complete_any(u64 now, struct request *rq, blk_status_t status,
@@ -238,47 +245,24 @@ static noinline void complete_any(u64 now, struct request *rq, blk_status_t stat
 		complete_on(disk, rq, status, bytes, now);
 }
 
-/* A constant index in each branch costs less than a computed one. */
-static __always_inline void count_context(struct iotally_batch *batch, struct block_stats *stats,
-					  enum iotally_context context)
-{
-	if (context == IOTALLY_POLLED)
-		iotally_batch_add(batch, stats, completed_polled, 0, 1);
-	else if (context == IOTALLY_HARDIRQ)
-		iotally_batch_add(batch, stats, completed_hardirq, 0, 1);
-	else if (context == IOTALLY_SOFTIRQ)
-		iotally_batch_add(batch, stats, completed_softirq, 0, 1);
-	else
-		iotally_batch_add(batch, stats, completed_task, 0, 1);
-}
-
+/* Each part is read from @rq just before it is counted, so that few values need a register. */
 static __always_inline void count_usual(struct iotally_batch *batch, struct block_stats *stats,
 					struct request *rq, u64 issued, u64 now)
 {
-	size_t op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE);
-	u64 service = iotally_interval(issued, now), created;
-	unsigned int bytes;
+	struct iotally_io io = { .op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE) };
 
-	iotally_batch_queue_add(batch, stats, service_ns, service);
-	iotally_batch_observe(batch, stats, read_service_ns, op, service);
-	created = iotally_rq_created(rq);
-	if (likely(created))
-		iotally_batch_observe(batch, stats, read_wait_ns, op,
-				      iotally_interval(created, issued));
-	else
-		iotally_batch_add(batch, stats, wait_untimed, 0, 1);
-
-	bytes = blk_rq_bytes(rq);
-	iotally_batch_add(batch, stats, read_bytes, op, bytes);
-	iotally_batch_queue_add(batch, stats, bytes, bytes);
-	iotally_batch_observe(batch, stats, read_size_bytes, op, bytes);
-	iotally_batch_add(batch, stats, read_ios, op, 1);
-	iotally_batch_queue_add(batch, stats, ios, 1);
-	count_context(batch, stats, iotally_context(rq->cmd_flags & REQ_POLLED));
-	if (is_remote(rq))
-		iotally_batch_add(batch, stats, completed_remote, 0, 1);
-	if (rq->bio != rq->biotail)
-		iotally_batch_add(batch, stats, merges, 0, merges_within(rq, bytes));
+	io.service = iotally_interval(issued, now);
+	iotally_count(batch, stats, &io, IOTALLY_SERVICE);
+	io.wait = wait_of(rq, issued);
+	iotally_count(batch, stats, &io, IOTALLY_WAIT);
+	io.bytes = blk_rq_bytes(rq);
+	iotally_count(batch, stats, &io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
+	set_outcome(&io, rq);
+	iotally_count(batch, stats, &io, IOTALLY_OUTCOME);
+	if (rq->bio != rq->biotail) {
+		io.merges = merges_within(rq, io.bytes);
+		iotally_count(batch, stats, &io, IOTALLY_MERGES);
+	}
 }
 
 /* For a whole, successful, timed transfer. */
@@ -294,12 +278,13 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 	if (unlikely(!disk))
 		return true;
 	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || !is_read_or_write(rq) ||
-		     rq->rq_flags & RQF_FLUSH_SEQ || atomic_read(&disk->detours) ||
+		     rq->rq_flags & RQF_FLUSH_SEQ || atomic_read(&disk->slow_path_refs) ||
 		     trace_iotally_complete_enabled()))
 		return false;
 	/* The queues that count are those in hwqs, so this also checks the index. */
 	queue = rq->mq_hctx->queue_num;
-	if (unlikely(!iotally_batch_begin(&batch, &disk->stats, queue)))
+	if (unlikely(!__iotally_has_queue(&disk->stats.handle, queue) ||
+		     !iotally_batch_begin(&batch, &disk->stats, queue)))
 		return false;
 	hwq = disk->hwqs + queue;
 	tag = rq->tag;

@@ -15,7 +15,9 @@
 
 #include <linux/slab.h>
 
-#include "block/block.h"
+#include "block/gauges.h"
+#include "block/slots.h"
+#include "lib/alloc.h"
 
 struct iotally_tags {
 	struct list_head node;

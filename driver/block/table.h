@@ -5,7 +5,7 @@
 
 #include <linux/iotally.h>
 
-/* Runs of rows follow the order of these enums. */
+/* Runs of rows follow the order of this enum. */
 enum iotally_op {
 	IOTALLY_READ,
 	IOTALLY_WRITE,
@@ -15,21 +15,22 @@ enum iotally_op {
 	IOTALLY_NOT_IO = IOTALLY_NR_OPS
 };
 
-enum iotally_context {
-	IOTALLY_HARDIRQ,
-	IOTALLY_SOFTIRQ,
-	IOTALLY_TASK,
-	IOTALLY_POLLED,
-};
+/* The row OP_NAME, in the family NAME. */
+#define BLOCK_OP(X, scope, op, subject, kind, name, unit, help, family_help, flags)	\
+	X(scope, kind, op##_##name, unit, subject ": " help, flags,			\
+	  IOTALLY_LABEL(name, operation, op, family_help))
 
-#define BLOCK_DATA_OPS(X, kind, name, unit, help, ...)					\
-	X(DEVICE, kind, read_##name, unit, "Reads: " help, ##__VA_ARGS__)		\
-	X(DEVICE, kind, write_##name, unit, "Writes: " help, ##__VA_ARGS__)		\
-	X(DEVICE, kind, discard_##name, unit, "Discards: " help, ##__VA_ARGS__)
+#define BLOCK_READ_WRITE(X, scope, ...)							\
+	BLOCK_OP(X, scope, read, "Reads", __VA_ARGS__)					\
+	BLOCK_OP(X, scope, write, "Writes", __VA_ARGS__)
 
-#define BLOCK_OPS(X, kind, name, unit, help)						\
-	BLOCK_DATA_OPS(X, kind, name, unit, help)					\
-	X(DEVICE, kind, flush_##name, unit, "Flushes: " help)
+#define BLOCK_DATA_OPS(X, scope, ...)							\
+	BLOCK_READ_WRITE(X, scope, __VA_ARGS__)						\
+	BLOCK_OP(X, scope, discard, "Discards", __VA_ARGS__)
+
+#define BLOCK_OPS(X, scope, ...)							\
+	BLOCK_DATA_OPS(X, scope, __VA_ARGS__)						\
+	BLOCK_OP(X, scope, flush, "Flushes", __VA_ARGS__)
 
 /* A status is known by its errno, because kernels number the statuses differently. */
 #define BLOCK_STATUSES(S, X)								\
@@ -48,25 +49,44 @@ enum iotally_context {
 	S(X, other, 0, "Any other")
 
 #define BLOCK_STATUS_ROW(X, name, errno, help)						\
-	X(DEVICE, COUNTER, errors_##name, COUNT, "Errors with the status: " help, IOTALLY_NO_EVENT)
+	X(DEVICE, COUNTER, errors_##name, COUNT, "Errors with the status: " help,	\
+	  IOTALLY_NO_EVENT,								\
+	  IOTALLY_LABEL(errors_by_status, status, name, "I/Os completed with an error, by status"))
+
+#define BLOCK_CONTEXT_ROW(X, name, help)						\
+	X(DEVICE, COUNTER, completed_##name, COUNT, "I/Os completed " help, 0,		\
+	  IOTALLY_LABEL(completed, context, name,					\
+			"I/Os completed, by the context of their completion"))
+
+#define BLOCK_COUNT_ROWS(X, scope)							\
+	BLOCK_OPS(X, scope, COUNTER, ios, COUNT, "completed, failures included",	\
+		  "I/Os completed, failures included", 0)				\
+	BLOCK_DATA_OPS(X, scope, COUNTER, bytes, BYTES, "bytes completed, failures included", \
+		       "Bytes of the I/Os completed, failures included", 0)		\
+	BLOCK_OPS(X, scope, COUNTER, errors, COUNT, "completed with an error",		\
+		  "I/Os completed with an error", 0)
+
+#define BLOCK_SERVICE_ROWS(X, scope, kind)						\
+	BLOCK_OPS(X, scope, kind, service_ns, NS, "time from issue to completion",	\
+		  "Time from issue to the driver until completion", 0)
 
 /* A row's position in its scope is its event number, so new rows go last. */
 #define BLOCK_ROWS(X)									\
-	BLOCK_OPS(X, COUNTER, ios, COUNT, "completed, failures included")		\
-	BLOCK_DATA_OPS(X, COUNTER, bytes, BYTES, "bytes completed, failures included")	\
-	BLOCK_OPS(X, COUNTER, errors, COUNT, "completed with an error")			\
-	BLOCK_OPS(X, LATENCY, service_ns, NS, "time from issue to completion")		\
-	BLOCK_OPS(X, LATENCY, wait_ns, NS, "time from creation to issue")		\
-	BLOCK_DATA_OPS(X, LOG2, size_bytes, BYTES, "size", IOTALLY_NO_EVENT)		\
+	BLOCK_COUNT_ROWS(X, DEVICE)							\
+	BLOCK_SERVICE_ROWS(X, DEVICE, LATENCY)						\
+	BLOCK_OPS(X, DEVICE, LATENCY, wait_ns, NS, "time from creation to issue",	\
+		  "Time from the creation of a request until its last issue", 0)	\
+	BLOCK_DATA_OPS(X, DEVICE, LOG2, size_bytes, BYTES, "size",			\
+		       "Size of the I/Os completed", IOTALLY_NO_EVENT)			\
 	X(DEVICE, COUNTER, service_untimed, COUNT, "I/Os missing from the service times") \
 	X(DEVICE, COUNTER, wait_untimed, COUNT, "I/Os missing from the wait times")	\
 	X(DEVICE, COUNTER, bios_untracked, COUNT, "Bios that found the tracking table full") \
 	X(DEVICE, COUNTER, merges, COUNT, "Bios that joined another's request")		\
 	X(DEVICE, COUNTER, requeues, COUNT, "Requests handed back by the driver")	\
-	X(DEVICE, COUNTER, completed_hardirq, COUNT, "I/Os completed in a hard interrupt") \
-	X(DEVICE, COUNTER, completed_softirq, COUNT, "I/Os completed in a soft interrupt") \
-	X(DEVICE, COUNTER, completed_task, COUNT, "I/Os completed by a task")		\
-	X(DEVICE, COUNTER, completed_polled, COUNT, "I/Os completed by polling")	\
+	BLOCK_CONTEXT_ROW(X, hardirq, "in a hard interrupt")				\
+	BLOCK_CONTEXT_ROW(X, softirq, "in a soft interrupt")				\
+	BLOCK_CONTEXT_ROW(X, task, "by a task")						\
+	BLOCK_CONTEXT_ROW(X, polled, "by polling")					\
 	X(DEVICE, COUNTER, completed_remote, COUNT, "I/Os completed away from their CPU") \
 	X(DEVICE, COUNTER, interrupts, COUNT, "Interrupts of the disk's controller",	\
 	  IOTALLY_NO_TOTAL)								\
@@ -81,7 +101,7 @@ enum iotally_context {
 	X(QUEUE, COUNTER, untimed, COUNT, "I/Os missing from that sum", IOTALLY_NO_EVENT) \
 	X(QUEUE, GAUGE, in_flight, COUNT, "I/Os issued and not yet complete")
 
-IOTALLY_SOURCE(block, BLOCK_ROWS);
+IOTALLY_SOURCE(block, BLOCK_ROWS, IOTALLY_PRIMARY);
 
 /* The index of a field's word. */
 #define BLOCK_WORD(name)	__iotally_index((struct block_stats *)NULL, device, name)

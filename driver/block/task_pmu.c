@@ -10,9 +10,14 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
-#include "block/block.h"
 #include "block/events.h"
-#include "block/keyset.h"
+#include "block/lookup.h"
+#include "block/task_pmu.h"
+#include "compat/perf.h"
+#include "export/pmu.h"
+#include "lib/keyset.h"
+#include "lib/loaded.h"
+#include "lib/probe.h"
 
 #include <trace/events/block.h>
 
@@ -147,7 +152,7 @@ static int check_device(u64 id)
 
 	if (!dev)
 		return -ENODEV;
-	err = dev->source == iotally_builtin_source ? 0 : -EOPNOTSUPP;
+	err = dev->config.ops == &iotally_disk_ops ? 0 : -EOPNOTSUPP;
 	iotally_device_put(dev);
 	return err;
 }

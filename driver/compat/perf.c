@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the PMUs need, and kernels provide differently. */
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 
-#include "compat/compat.h"
+#include "compat/features.h"
+#include "compat/perf.h"
 
 /* May the caller count what the kernel does, by perf's own rule? */
 int iotally_perf_allow_kernel(struct perf_event *event)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Never linked: "detect" tries to compile each part, and compat.h uses the verdicts. */
+/* Never linked: "detect" tries to compile each part, and the headers here use the results. */
 
 #include <linux/build_bug.h>
 #include <linux/types.h>

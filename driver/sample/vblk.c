@@ -26,7 +26,8 @@
 	X(QUEUE, COUNTER, doorbells, COUNT, "Notifications sent to the device")	\
 	X(QUEUE, COUNTER, doorbells_suppressed, COUNT, "Notifications that it did not need") \
 	X(QUEUE, COUNTER, queue_full, COUNT, "Requests that found the ring full") \
-	X(QUEUE, LOG2, completions_per_interrupt, COUNT, "Requests completed by one interrupt")
+	X(QUEUE, LOG2, completions_per_interrupt, COUNT, "Requests completed by one interrupt") \
+	X(QUEUE, GAUGE, in_ring, COUNT, "Requests in the ring")
 
 IOTALLY_SOURCE(vblk, VBLK_ROWS);
 
@@ -41,6 +42,7 @@ MODULE_PARM_DESC(device, "The one virtio device to drive, such as virtio4");
 struct vblk_queue {
 	spinlock_t lock;	/* guards the ring */
 	struct virtqueue *vq;
+	unsigned int in_ring;
 };
 
 struct vblk {
@@ -80,6 +82,8 @@ static void vblk_interrupt(struct virtqueue *vq)
 		blk_mq_complete_request(rq);
 		completed++;
 	}
+	queue->in_ring -= completed;
+	iotally_queue_set(&vblk->stats, vq->index, in_ring, queue->in_ring);
 	if (completed)
 		blk_mq_start_stopped_hw_queues(vblk->disk->queue, true);
 	spin_unlock_irqrestore(&queue->lock, flags);
@@ -140,6 +144,8 @@ static blk_status_t vblk_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_m
 
 	spin_lock_irqsave(&queue->lock, flags);
 	err = vblk_add_to_ring(queue->vq, bd->rq);
+	if (!err)
+		iotally_queue_set(&vblk->stats, hctx->queue_num, in_ring, ++queue->in_ring);
 	/* Under the lock, so that the interrupt which makes room finds the queue stopped. */
 	if (err == -ENOSPC)
 		blk_mq_stop_hw_queue(hctx);

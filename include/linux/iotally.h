@@ -18,8 +18,8 @@
 #include <uapi/linux/iotally.h>
 
 /* Limits of a registration. Fields and buckets are per scope; lengths omit the NUL. */
-#define IOTALLY_MAX_FIELDS	64
-#define IOTALLY_MAX_BUCKETS	1984
+#define IOTALLY_MAX_FIELDS	96
+#define IOTALLY_MAX_BUCKETS	3584
 #define IOTALLY_MAX_QUEUES	32768
 #define IOTALLY_MAX_NAME	63
 #define IOTALLY_MAX_HELP	255
@@ -27,9 +27,12 @@
 #define IOTALLY_LATENCY_BUCKETS	(IOTALLY_LATENCY_LAST - IOTALLY_LATENCY_FIRST + 1)
 #define IOTALLY_LOG2_BUCKETS	(IOTALLY_LOG2_LAST - IOTALLY_LOG2_FIRST + 1)
 
+/* A device has numbered queues, and keyed children of the other kinds, which come and go. */
 enum iotally_scope_type {
 	IOTALLY_SCOPE_DEVICE,
 	IOTALLY_SCOPE_QUEUE,
+	IOTALLY_SCOPE_PARTITION,
+	IOTALLY_SCOPE_CGROUP,
 	IOTALLY_NR_SCOPES
 };
 
@@ -37,7 +40,7 @@ enum iotally_kind {
 	IOTALLY_KIND_COUNTER,
 	IOTALLY_KIND_LATENCY,
 	IOTALLY_KIND_LOG2,
-	IOTALLY_KIND_GAUGE,	/* for the built-in source only */
+	IOTALLY_KIND_GAUGE,
 	IOTALLY_NR_KINDS
 };
 
@@ -50,8 +53,21 @@ enum iotally_unit {
 
 /* The field is no event of the PMU. */
 #define IOTALLY_NO_EVENT	BIT(0)
-/* The field has no total over devices. Only those of the built-in source have one. */
+/* Several devices see the same events in this field, so it has no total over devices. */
 #define IOTALLY_NO_TOTAL	BIT(1)
+
+/**
+ * IOTALLY_LABEL() - make a row one of a family, as its last column
+ * @family_name: the family. Its rows must be of one kind and unit.
+ * @label_name: what tells its rows apart
+ * @label_value: this row's value of that label
+ * @text: one line of help for the family
+ *
+ * The exporter gives a family one metric, so that read_ios becomes
+ * ``ios{operation="read"}``.
+ */
+#define IOTALLY_LABEL(family_name, label_name, label_value, text)		\
+	.family = #family_name, .label = #label_name, .value = #label_value, .family_help = text
 
 struct iotally_field {
 	const char *name;
@@ -60,47 +76,138 @@ struct iotally_field {
 	u8 kind;
 	u8 unit;
 	u8 flags;
+	const char *family;
+	const char *label;
+	const char *value;
+	const char *family_help;
 };
 
+/*
+ * The source's names need no qualifier. Its PMU events are numbered from 0 and
+ * have totals, and its metrics have no prefix of their own. There can be one
+ * such source at a time.
+ */
+#define IOTALLY_PRIMARY		BIT(0)
+
+struct seq_file;
+
+/**
+ * struct iotally_table - a source, as IOTALLY_SOURCE() declares it
+ * @name: its name
+ * @fields: its rows
+ * @nr_fields: how many
+ * @flags: %IOTALLY_PRIMARY or 0
+ */
 struct iotally_table {
 	const char *name;
 	const struct iotally_field *fields;
 	unsigned int nr_fields;
+	unsigned int flags;
 };
 
 /**
  * IOTALLY_SOURCE() - declare a driver's statistics
  * @source: the source's name, which scopes the names of its fields
  * @rows: a macro that applies its argument to each row of the table
+ * @...: optionally, the flags of &struct iotally_table
  *
- * A row is ``X(scope, kind, name, unit, "help")``, with %IOTALLY_NO_EVENT as
- * an optional last column. The scope is DEVICE or QUEUE. The kind is COUNTER,
- * or one of the histograms LATENCY (in nanoseconds) and LOG2. The unit is
- * COUNT, BYTES or NS. Names match ``[a-z][a-z0-9_]*``.
+ * A row is ``X(scope, kind, name, unit, "help")``. Flags such as
+ * %IOTALLY_NO_EVENT may follow, and then IOTALLY_LABEL(). The scope is DEVICE,
+ * QUEUE, PARTITION or CGROUP. The kind is COUNTER, GAUGE, or one of the
+ * histograms LATENCY (in nanoseconds) and LOG2. The unit is COUNT, BYTES or NS.
+ * Names match ``[a-z][a-z0-9_]*``. A table that is too large fails to compile.
  *
  * This defines ``struct <source>_stats``, to embed in each device, and the
  * static ``<source>_source``, to pass to iotally_register(). It may stand in
  * a header.
  */
-#define IOTALLY_SOURCE(source, rows)						\
+#define IOTALLY_SOURCE(source, rows, ...)					\
 	static const struct iotally_field source##_fields[] __maybe_unused = {	\
 		rows(__IOTALLY_FIELD)						\
 	};									\
 	static const struct source##_table {					\
 		struct iotally_table table;					\
 	} source##_source __maybe_unused = {					\
-		{ #source, source##_fields, ARRAY_SIZE(source##_fields) }	\
+		{ #source, source##_fields, ARRAY_SIZE(source##_fields), ##__VA_ARGS__ } \
 	};									\
 	struct source##_stats {							\
 		struct iotally_handle handle;					\
 		struct {							\
 			const struct source##_table *table;			\
-			struct { rows(__IOTALLY_DEVICE_WORD) } device;		\
-			struct { rows(__IOTALLY_QUEUE_WORD) } queue;		\
-			struct { rows(__IOTALLY_DEVICE_BINS) } device_bins;	\
-			struct { rows(__IOTALLY_QUEUE_BINS) } queue_bins;	\
+			__IOTALLY_LAYOUT(source, rows, device, DEVICE)		\
+			__IOTALLY_LAYOUT(source, rows, queue, QUEUE)		\
+			__IOTALLY_LAYOUT(source, rows, partition, PARTITION)	\
+			__IOTALLY_LAYOUT(source, rows, cgroup, CGROUP)		\
 		} *layout[0];							\
 	}
+
+struct iotally_handle;
+
+/**
+ * struct iotally_sample - a reader's request for the values that no macro maintains
+ * @scope: %IOTALLY_SCOPE_DEVICE or %IOTALLY_SCOPE_QUEUE
+ * @queue: which queue
+ * @now: the time of this reading
+ * @began: when the reader began. It is the same for all devices of one snapshot
+ *	or command, so that they can share work.
+ * @words: the values, for iotally_sample_set()
+ */
+struct iotally_sample {
+	enum iotally_scope_type scope;
+	unsigned int queue;
+	u64 now;
+	u64 began;
+	u64 *words;
+};
+
+/* @scope is the word device or queue. */
+#define iotally_sample_set(sample, stats, scope, name, value)			\
+	((sample)->words[__iotally_index(stats, scope, name)] = (value))
+
+/**
+ * struct iotally_ops - what a source may add to a device. Each is optional.
+ * @start: counting begins: before the device is first shown, and when it is enabled
+ * @stop: counting ends. The macros then work until @settle, so that no event
+ *	is counted by half.
+ * @settle: an RCU grace period has passed since @stop
+ * @grow: the device's worker is running. Returns false to be called again later.
+ * @nr_queues: how many of the registered queues exist at present
+ * @sample: a reader wants the values that the source computes on demand
+ * @describe: add keys to the device's record in the snapshot, with iotally_describe()
+ * @annotate_queue: add keys to a line of the "queues" file, whose values are @words
+ *
+ * They run in process context, one at a time for a device, and never after
+ * iotally_unregister(), which itself calls neither @stop nor @settle.
+ */
+struct iotally_ops {
+	int (*start)(struct iotally_handle *handle);
+	void (*stop)(struct iotally_handle *handle);
+	void (*settle)(struct iotally_handle *handle);
+	bool (*grow)(struct iotally_handle *handle);
+	unsigned int (*nr_queues)(struct iotally_handle *handle);
+	void (*sample)(struct iotally_handle *handle, struct iotally_sample *sample);
+	void (*describe)(struct iotally_handle *handle, struct seq_file *m);
+	void (*annotate_queue)(struct seq_file *m, const u64 *words);
+};
+
+/**
+ * struct iotally_config - the properties of a device. All may be zero.
+ * @nr_queues: the most queues that it can have
+ * @ops: must last until iotally_unregister()
+ * @in_totals: it is part of the PMU's totals, which only the primary source has
+ * @any_size: accept more queues than fit into the memory of an idle device
+ * @group: any address, shared by devices that count together. It is only compared.
+ * @needs_group: it can count only while the other devices of @group do. They
+ *	are enabled with it, and it is disabled with any of them.
+ */
+struct iotally_config {
+	unsigned int nr_queues;
+	const struct iotally_ops *ops;
+	bool in_totals;
+	bool any_size;
+	const void *group;
+	bool needs_group;
+};
 
 /**
  * iotally_register() - publish a device and start counting
@@ -118,7 +225,21 @@ struct iotally_table {
  * taken, or the source's by a different table; -E2BIG past a limit; -ENOMEM.
  */
 #define iotally_register(stats, source, name, nr_queues)			\
-	__iotally_register(&(stats)->handle, __iotally_table(stats, source), name, nr_queues)
+	iotally_register_with(stats, source, name, __iotally_queues(nr_queues))
+
+/**
+ * iotally_register_with() - iotally_register() for a device with more properties
+ * @stats: as for iotally_register()
+ * @source: as for iotally_register()
+ * @name: as for iotally_register()
+ * @config: a &struct iotally_config. It is copied.
+ *
+ * Context: Process context. May sleep.
+ * Return: as iotally_register(), or the error of &iotally_ops.start.
+ */
+#define iotally_register_with(stats, source, name, config)			\
+	__iotally_register_device(NULL, &(stats)->handle, __iotally_table(stats, source), \
+				  name, config)
 
 /**
  * devm_iotally_register() - iotally_register(), undone when @dev is unbound
@@ -133,8 +254,8 @@ struct iotally_table {
  * Return: as iotally_register().
  */
 #define devm_iotally_register(dev, stats, source, name, nr_queues)		\
-	__devm_iotally_register(dev, &(stats)->handle,				\
-				__iotally_table(stats, source), name, nr_queues)
+	__iotally_register_device(dev, &(stats)->handle, __iotally_table(stats, source), \
+				  name, __iotally_queues(nr_queues))
 
 /**
  * iotally_unregister() - remove a device
@@ -217,6 +338,55 @@ struct iotally_table {
 	__iotally_observe(&(stats)->handle, __iotally_histogram(stats, device, name, nth), value)
 
 /**
+ * iotally_set() - set a gauge of the device
+ * @stats: the device's statistics
+ * @name: a DEVICE GAUGE of the table
+ * @value: its present value
+ *
+ * iotally_queue_set() is the same for a QUEUE GAUGE of the queue @index. Both
+ * work while the device is disabled, so that the gauge is right afterwards. All
+ * CPUs write the same word: for a value that changes often, consider
+ * &iotally_ops.sample.
+ *
+ * Context: As for iotally_add().
+ */
+#define iotally_set(stats, name, value)						\
+	__iotally_set(&(stats)->handle, IOTALLY_SCOPE_DEVICE, 0,		\
+		      __iotally_gauge(stats, device, name), value)
+#define iotally_queue_set(stats, index, name, value)				\
+	__iotally_set(&(stats)->handle, IOTALLY_SCOPE_QUEUE, index,		\
+		      __iotally_gauge(stats, queue, name), value)
+
+/**
+ * iotally_set_absent() - say that this device cannot supply a field
+ * @stats: the device's statistics
+ * @scope: the word device, queue, partition or cgroup
+ * @name: a row of that scope
+ *
+ * From now on readers show no value for it, where they would have shown zero.
+ * iotally_set_absent_nth() is the same for one of a run of rows.
+ *
+ * Context: As for iotally_add().
+ */
+#define iotally_set_absent(stats, scope, name) iotally_set_absent_nth(stats, scope, name, 0)
+#define iotally_set_absent_nth(stats, scope, name, nth)				\
+	__iotally_set_absent(&(stats)->handle, __iotally_scope_##scope,		\
+			     __iotally_index(stats, scope, name) + (nth))
+
+/**
+ * iotally_mirror_nth() - show one field of the device under a second name
+ * @stats: the device's statistics
+ * @name: a DEVICE row that nothing is added to
+ * @original: the DEVICE row of the same kind whose values it shows
+ * @nth: as for iotally_add_nth(), and applied to both
+ *
+ * Context: Before anything is counted, as in &iotally_ops.start.
+ */
+#define iotally_mirror_nth(stats, name, original, nth)				\
+	__iotally_mirror(&(stats)->handle, __iotally_index(stats, device, name) + (nth), \
+			 __iotally_index(stats, device, original) + (nth))
+
+/**
  * struct iotally_batch - this CPU's storage, looked up once for many updates
  * @device: the device's counters
  * @queue: a queue's counters
@@ -232,7 +402,8 @@ struct iotally_batch {
  * iotally_batch_begin() - prepare for many updates at a few instructions each
  * @batch: filled in, and valid until preemption is enabled
  * @stats: the device's statistics
- * @index: the queue that iotally_batch_queue_add() adds to
+ * @index: the queue that iotally_batch_queue_add() adds to. If the device has no
+ *	such queue, or none at all, those updates are ignored.
  *
  * iotally_batch_add() and iotally_batch_observe() then work as
  * iotally_add_nth() and iotally_observe_nth() do.
@@ -250,6 +421,62 @@ struct iotally_batch {
 #define iotally_batch_observe(batch, stats, name, nth, value)			\
 	__iotally_batch_observe(batch, __iotally_histogram(stats, device, name, nth), value)
 
+/**
+ * struct iotally_child - a keyed scope of a device, such as a partition
+ * @words: private
+ */
+struct iotally_child {
+	u64 __percpu *words;
+};
+
+/**
+ * iotally_child_create() - give a device a keyed child, which starts from zero
+ * @stats: the device's statistics
+ * @scope: the word partition or cgroup
+ * @id: the child's number, for readers
+ * @name: its name. It is copied.
+ *
+ * The child lasts until iotally_child_remove(), or else iotally_unregister().
+ * After either, macros that run under RCU or with preemption off may finish,
+ * but none may start.
+ *
+ * Context: Process context. May sleep. Not from &struct iotally_ops.
+ * Return: the child; or NULL for want of memory, or if @stats is not registered.
+ */
+#define iotally_child_create(stats, scope, id, name)				\
+	__iotally_child_create(&(stats)->handle, __iotally_scope_##scope, id, name)
+
+/**
+ * struct iotally_child_batch - where this CPU counts for a child
+ * @child: the child, or NULL if nothing is counted
+ * @words: its per-CPU counters, or NULL if this CPU must use the shared ones
+ * @buckets: this CPU's histograms
+ */
+struct iotally_child_batch {
+	struct iotally_child *child;
+	u64 __percpu *words;
+	local64_t *buckets;
+};
+
+/**
+ * iotally_child_begin() - prepare to count one event on a child
+ * @batch: a &struct iotally_child_batch, valid until preemption is enabled
+ * @stats: the statistics of the child's device
+ * @child: the child
+ *
+ * iotally_child_add() and iotally_child_observe() then work as iotally_add_nth()
+ * and iotally_observe_nth() do, on the rows of @scope, which must be the child's.
+ * All CPUs count in one place until the child is busy enough for per-CPU storage.
+ *
+ * Context: Preemption must be off.
+ */
+#define iotally_child_begin(batch, stats, child)				\
+	__iotally_child_begin(batch, &(stats)->handle, child)
+#define iotally_child_add(batch, stats, scope, name, nth, n)			\
+	__iotally_child_add(batch, __iotally_counter(stats, scope, name) + (nth), n)
+#define iotally_child_observe(batch, stats, scope, name, nth, value)		\
+	__iotally_child_observe(batch, __iotally_histogram(stats, scope, name, nth), value)
+
 /*
  * The rest is private.
  *
@@ -257,6 +484,7 @@ struct iotally_batch {
  * of a scope one word, in the table's order, and each histogram its buckets.
  */
 struct iotally_not_a_counter { u64 word; };
+struct iotally_gauge { u64 word; };
 
 #define __IOTALLY_FIELD(scope, kind, name, unit, help, ...)			\
 	{ #name, help, IOTALLY_SCOPE_##scope, IOTALLY_KIND_##kind,		\
@@ -265,30 +493,67 @@ struct iotally_not_a_counter { u64 word; };
 #define __IOTALLY_WORD_COUNTER(name)	u64 name;
 #define __IOTALLY_WORD_LATENCY(name)	struct iotally_not_a_counter name;
 #define __IOTALLY_WORD_LOG2(name)	struct iotally_not_a_counter name;
-#define __IOTALLY_WORD_GAUGE(name)	struct iotally_not_a_counter name;
+#define __IOTALLY_WORD_GAUGE(name)	struct iotally_gauge name;
 #define __IOTALLY_BINS_COUNTER(name)
 #define __IOTALLY_BINS_LATENCY(name)	u64 name[IOTALLY_LATENCY_BUCKETS];
 #define __IOTALLY_BINS_LOG2(name)	u64 name[IOTALLY_LOG2_BUCKETS];
 #define __IOTALLY_BINS_GAUGE(name)
 
-#define __IOTALLY_PICK_DEVICE(device, queue)	device
-#define __IOTALLY_PICK_QUEUE(device, queue)	queue
-#define __IOTALLY_NOTHING
+#define __IOTALLY_PICK_DEVICE(device, queue, partition, cgroup)	device
+#define __IOTALLY_PICK_QUEUE(device, queue, partition, cgroup)	queue
+#define __IOTALLY_PICK_PARTITION(device, queue, partition, cgroup)	partition
+#define __IOTALLY_PICK_CGROUP(device, queue, partition, cgroup)	cgroup
+#define __IOTALLY_IF_DEVICE(scope, what)					\
+	__IOTALLY_PICK_##scope(what, __IOTALLY_NO, __IOTALLY_NO, __IOTALLY_NO)
+#define __IOTALLY_IF_QUEUE(scope, what)					\
+	__IOTALLY_PICK_##scope(__IOTALLY_NO, what, __IOTALLY_NO, __IOTALLY_NO)
+#define __IOTALLY_IF_PARTITION(scope, what)					\
+	__IOTALLY_PICK_##scope(__IOTALLY_NO, __IOTALLY_NO, what, __IOTALLY_NO)
+#define __IOTALLY_IF_CGROUP(scope, what)					\
+	__IOTALLY_PICK_##scope(__IOTALLY_NO, __IOTALLY_NO, __IOTALLY_NO, what)
+#define __IOTALLY_NO
 #define __IOTALLY_DEVICE_WORD(scope, kind, name, ...)				\
-	__IOTALLY_PICK_##scope(__IOTALLY_WORD_##kind(name), __IOTALLY_NOTHING)
+	__IOTALLY_IF_DEVICE(scope, __IOTALLY_WORD_##kind(name))
 #define __IOTALLY_QUEUE_WORD(scope, kind, name, ...)				\
-	__IOTALLY_PICK_##scope(__IOTALLY_NOTHING, __IOTALLY_WORD_##kind(name))
+	__IOTALLY_IF_QUEUE(scope, __IOTALLY_WORD_##kind(name))
+#define __IOTALLY_PARTITION_WORD(scope, kind, name, ...)				\
+	__IOTALLY_IF_PARTITION(scope, __IOTALLY_WORD_##kind(name))
+#define __IOTALLY_CGROUP_WORD(scope, kind, name, ...)				\
+	__IOTALLY_IF_CGROUP(scope, __IOTALLY_WORD_##kind(name))
 #define __IOTALLY_DEVICE_BINS(scope, kind, name, ...)				\
-	__IOTALLY_PICK_##scope(__IOTALLY_BINS_##kind(name), __IOTALLY_NOTHING)
+	__IOTALLY_IF_DEVICE(scope, __IOTALLY_BINS_##kind(name))
 #define __IOTALLY_QUEUE_BINS(scope, kind, name, ...)				\
-	__IOTALLY_PICK_##scope(__IOTALLY_NOTHING, __IOTALLY_BINS_##kind(name))
+	__IOTALLY_IF_QUEUE(scope, __IOTALLY_BINS_##kind(name))
+#define __IOTALLY_PARTITION_BINS(scope, kind, name, ...)				\
+	__IOTALLY_IF_PARTITION(scope, __IOTALLY_BINS_##kind(name))
+#define __IOTALLY_CGROUP_BINS(scope, kind, name, ...)				\
+	__IOTALLY_IF_CGROUP(scope, __IOTALLY_BINS_##kind(name))
 
+#define __IOTALLY_LAYOUT(source, rows, scope, SCOPE)				\
+	struct { rows(__IOTALLY_##SCOPE##_WORD) } scope;			\
+	struct { rows(__IOTALLY_##SCOPE##_BINS) } scope##_bins;			\
+	static_assert(sizeof(struct { rows(__IOTALLY_##SCOPE##_WORD) }) <=	\
+		      IOTALLY_MAX_FIELDS * sizeof(u64),				\
+		      #source " has more " #SCOPE " rows than IOTALLY_MAX_FIELDS"); \
+	static_assert(sizeof(struct { rows(__IOTALLY_##SCOPE##_BINS) }) <=	\
+		      IOTALLY_MAX_BUCKETS * sizeof(u64),			\
+		      #source " has more " #SCOPE " buckets than IOTALLY_MAX_BUCKETS");
+
+#define __iotally_scope_device		IOTALLY_SCOPE_DEVICE
+#define __iotally_scope_queue		IOTALLY_SCOPE_QUEUE
+#define __iotally_scope_partition	IOTALLY_SCOPE_PARTITION
+#define __iotally_scope_cgroup		IOTALLY_SCOPE_CGROUP
+
+#define __iotally_queues(n)		(&(const struct iotally_config){ .nr_queues = (n) })
 #define __iotally_layout(stats)		(**(stats)->layout)
 #define __iotally_index(stats, part, name)					\
 	(offsetof(typeof(__iotally_layout(stats).part), name) / sizeof(u64))
 #define __iotally_counter(stats, scope, name)					\
 	(__iotally_index(stats, scope, name) +					\
 	 BUILD_BUG_ON_ZERO(!__same_type(__iotally_layout(stats).scope.name, u64)))
+#define __iotally_gauge(stats, scope, name)					\
+	(__iotally_index(stats, scope, name) +					\
+	 BUILD_BUG_ON_ZERO(!__same_type(__iotally_layout(stats).scope.name, struct iotally_gauge)))
 #define __iotally_histogram(stats, scope, name, nth)				\
 	__iotally_nth_histogram(__iotally_index(stats, scope, name),		\
 				__iotally_index(stats, scope##_bins, name),	\
@@ -324,6 +589,7 @@ struct iotally_handle {
 /* In a CPU's words, the first is the address of its buckets, or one of these. */
 #define IOTALLY_BUCKETS_NONE	0
 #define IOTALLY_BUCKETS_WANTED	1
+#define IOTALLY_BUCKETS_UNUSED	2	/* the scope has no histogram */
 #define IOTALLY_FIRST_WORD	1
 
 /* A sixteenth of an octave is narrower than a bucket, so it holds at most one edge. */
@@ -332,12 +598,27 @@ struct iotally_handle {
 extern u64 iotally_latency_edges[IOTALLY_LATENCY_BUCKETS];
 extern u8 iotally_latency_slices[64 << IOTALLY_SLICE_BITS];
 
-int __iotally_register(struct iotally_handle *handle, const struct iotally_table *table,
-		       const char *name, unsigned int nr_queues);
-int __devm_iotally_register(struct device *dev, struct iotally_handle *handle,
-			    const struct iotally_table *table, const char *name,
-			    unsigned int nr_queues);
+/* Nobody reads these. They take a batch's updates for a queue that does not exist. */
+DECLARE_PER_CPU(u64[IOTALLY_FIRST_WORD + IOTALLY_MAX_FIELDS], iotally_no_queue);
+
+int __iotally_register_device(struct device *owner, struct iotally_handle *handle,
+			      const struct iotally_table *table, const char *name,
+			      const struct iotally_config *config);
 void __iotally_unregister(struct iotally_handle *handle);
+void __iotally_set(struct iotally_handle *handle, enum iotally_scope_type scope,
+		   unsigned int queue, unsigned int word, u64 value);
+void __iotally_set_absent(struct iotally_handle *handle, enum iotally_scope_type scope,
+			  unsigned int word);
+void __iotally_mirror(struct iotally_handle *handle, unsigned int word, unsigned int original);
+void iotally_describe(struct seq_file *m, const char *key, const char *text);
+struct iotally_child *__iotally_child_create(struct iotally_handle *handle,
+					     enum iotally_scope_type scope, u64 id,
+					     const char *name);
+void iotally_child_remove(struct iotally_child *child);
+void __iotally_child_begin_shared(struct iotally_child *child);
+void __iotally_child_add_shared(struct iotally_child *child, size_t word, u64 n);
+void __iotally_child_record_shared(struct iotally_child *child, size_t word, size_t bucket,
+				   u64 value);
 void __iotally_queue_add_shared(struct iotally_handle *handle, unsigned int queue,
 				unsigned int word, u64 n) __cold;
 void __iotally_record(struct iotally_handle *handle, size_t word, size_t bucket, u64 value);
@@ -425,11 +706,15 @@ static __always_inline bool __iotally_batch_begin(struct iotally_batch *batch,
 	unsigned long buckets;
 
 	lockdep_assert_preemption_disabled();
-	if (!__iotally_has_queue(handle, queue))
-		return false;
-	batch->queue = __iotally_queue_words(handle, queue);
-	if (!batch->queue)
-		return false;
+	if (__iotally_has_queue(handle, queue)) {
+		batch->queue = __iotally_queue_words(handle, queue);
+		if (!batch->queue)
+			return false;
+	} else {
+		batch->queue = iotally_no_queue;
+		if (!READ_ONCE(handle->words))
+			return false;
+	}
 	/* The device's words come before the queues', and there they are never cleared. */
 	batch->device = handle->queue_words[-1];
 	buckets = this_cpu_read(*batch->device);
@@ -444,22 +729,61 @@ static __always_inline void __iotally_batch_observe(struct iotally_batch *batch,
 	local64_inc(&batch->buckets[hist.first_bucket + __iotally_bucket(hist, value)]);
 }
 
+static __always_inline void __iotally_child_begin(struct iotally_child_batch *batch,
+						  struct iotally_handle *handle,
+						  struct iotally_child *child)
+{
+	u64 __percpu *words = READ_ONCE(child->words);
+	unsigned long buckets = words ? this_cpu_read(*words) : IOTALLY_BUCKETS_NONE;
+
+	lockdep_assert_preemption_disabled();
+	*batch = (struct iotally_child_batch){ child, words, (local64_t *)buckets };
+	if (unlikely(!READ_ONCE(handle->words))) {
+		*batch = (struct iotally_child_batch){ };
+	} else if (unlikely(buckets <= IOTALLY_BUCKETS_WANTED)) {
+		batch->words = NULL;
+		__iotally_child_begin_shared(child);
+	}
+}
+
+static __always_inline void __iotally_child_add(struct iotally_child_batch *batch, size_t word,
+						u64 n)
+{
+	if (likely(batch->words))
+		__iotally_word_add(batch->words, word, n);
+	else if (batch->child)
+		__iotally_child_add_shared(batch->child, word, n);
+}
+
+static __always_inline void __iotally_child_observe(struct iotally_child_batch *batch,
+						    struct iotally_histogram hist, u64 value)
+{
+	size_t bucket = hist.first_bucket + __iotally_bucket(hist, value);
+
+	if (likely(batch->words)) {
+		__iotally_word_add(batch->words, hist.word, value);
+		local64_inc(&batch->buckets[bucket]);
+	} else if (batch->child) {
+		__iotally_child_record_shared(batch->child, hist.word, bucket, value);
+	}
+}
+
 #else /* !CONFIG_IOTALLY */
 
 struct iotally_handle { };
 
-static inline int __iotally_register(struct iotally_handle *handle,
-				     const struct iotally_table *table, const char *name,
-				     unsigned int nr_queues)
+static inline int __iotally_register_device(struct device *owner, struct iotally_handle *handle,
+					    const struct iotally_table *table, const char *name,
+					    const struct iotally_config *config)
 {
 	return 0;
 }
 
-static inline int __devm_iotally_register(struct device *dev, struct iotally_handle *handle,
-					  const struct iotally_table *table, const char *name,
-					  unsigned int nr_queues)
+static inline struct iotally_child *__iotally_child_create(struct iotally_handle *handle,
+							   enum iotally_scope_type scope, u64 id,
+							   const char *name)
 {
-	return 0;
+	return NULL;
 }
 
 static inline bool __iotally_batch_begin(struct iotally_batch *batch,
@@ -478,6 +802,20 @@ static inline void __iotally_observe(struct iotally_handle *handle,
 static inline void __iotally_queue_observe(struct iotally_handle *handle, unsigned int queue,
 					   struct iotally_histogram hist, u64 value) { }
 static inline void __iotally_batch_observe(struct iotally_batch *batch,
+					   struct iotally_histogram hist, u64 value) { }
+static inline void __iotally_set(struct iotally_handle *handle, enum iotally_scope_type scope,
+				 unsigned int queue, unsigned int word, u64 value) { }
+static inline void __iotally_set_absent(struct iotally_handle *handle,
+					enum iotally_scope_type scope, unsigned int word) { }
+static inline void __iotally_mirror(struct iotally_handle *handle, unsigned int word,
+				    unsigned int original) { }
+static inline void iotally_describe(struct seq_file *m, const char *key, const char *text) { }
+static inline void iotally_child_remove(struct iotally_child *child) { }
+static inline void __iotally_child_begin(struct iotally_child_batch *batch,
+					 struct iotally_handle *handle,
+					 struct iotally_child *child) { }
+static inline void __iotally_child_add(struct iotally_child_batch *batch, size_t word, u64 n) { }
+static inline void __iotally_child_observe(struct iotally_child_batch *batch,
 					   struct iotally_histogram hist, u64 value) { }
 
 #endif /* CONFIG_IOTALLY */

@@ -10,9 +10,11 @@ COST=/sys/kernel/debug/iotally_test/cost
 load
 load_test_driver
 driver register good 2 test0
-# The first use asks for this CPU's storage.
-cat $COST >/dev/null
-sleep 0.1
+# The first use asks for a queue's counters, and the second for this CPU's buckets.
+for _ in 1 2; do
+	cat $COST >/dev/null
+	sleep 0.1
+done
 cat $COST >/run/probed
 put /proc/iotally/control disable
 

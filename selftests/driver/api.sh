@@ -94,19 +94,22 @@ bad_registrations_are_refused() {
 	refused "$invalid" GAUGE gauge 0 test0
 	refused "$invalid" "unknown scope" scope 0 test0
 	refused "$invalid" twice twice 0 test0
+	refused "$invalid" "label device is reserved" label 0 test0
+	refused "$invalid" "must differ" same_label 0 test0
+	refused "$taken" "block is the primary source" primary 0 test0
 	refused "$invalid" "not a file name" good 0 a/b
 	refused "$invalid" "not a file name" good 0
 	refused "$big" "longer than 63" long_name 0 test0
 	refused "$big" "longer than 255" long_help 0 test0
 	refused "$big" "longer than 63" good 0 "$(printf %064d 0)"
-	refused "$big" "more than 64 fields" too_many_fields 0 test0
-	refused "$big" "more than 1984 buckets" too_many_buckets 0 test0
+	refused "$big" "more than 96 fields" too_many_fields 0 test0
+	refused "$big" "more than 3584 buckets" too_many_buckets 0 test0
 	refused "$big" "too many" good 4294967295 test0
 	refused "$taken" "another table" source_taken 0 test0
 	refused "$taken" "that name exists" good 0 vda
 	assert_eq devices "$(ls "$DEBUGFS/devices")" "$(ls /sys/block)"
 	driver register most_fields 0 test0
-	assert_stats test0 f63=0
+	assert_stats test0 f95=0
 }
 
 odd_names_stay_text() {

@@ -34,6 +34,8 @@ does_not_build() {
 mistakes_do_not_compile() {
 	does_not_build misspelt "no member named .*interupts"
 	does_not_build histogram_as_counter "negative width|static assertion"
+	does_not_build too_many_buckets "widget has more DEVICE buckets than"
+	does_not_build too_many_rows "widget has more QUEUE rows than"
 }
 
 a_kernel_that_lacks_something_is_refused() {

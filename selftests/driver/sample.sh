@@ -86,6 +86,19 @@ $(queue_values vblk0 doorbells_suppressed)")" 50
 		"$(grep -c 'doorbell: (.*\[iotally_vblk\] <- ' $TRACING/trace)"
 }
 
+ring_holds_requests() {
+	[[ $(queue_values vblk0 in_ring) != "0 0" ]]
+}
+
+the_gauge_follows_the_ring() {
+	setup device="$VIRTIO"
+	start_fio vblka --iodepth=32 --iodepth_batch=32 --rw=randread
+	wait_for ring_holds_requests
+	stop_fio
+	assert_settled vblka
+	assert_eq "requests in the rings" "$(queue_values vblk0 in_ring)" "0 0"
+}
+
 a_bad_sector_is_an_error() {
 	setup device="$VIRTIO"
 	assert_fails "Input/output error" \
@@ -115,4 +128,4 @@ works_without_its_statistics() {
 
 run_cases never_binds_by_itself reads_what_the_stock_driver_wrote counters_agree_with_the_kernel \
 	one_interrupt_and_doorbell_a_read a_bad_sector_is_an_error unbinding_unregisters \
-	works_without_its_statistics
+	works_without_its_statistics the_gauge_follows_the_ring

@@ -9,7 +9,7 @@
  *	hammer N			N rounds of every macro
  *	nest N				rounds, until a timer has made N more amid them
  *
- * The file "rounds" beside it counts the rounds by other means.
+ * features.c has more. The file "rounds" beside it counts the rounds by other means.
  */
 
 #include <linux/debugfs.h>
@@ -91,7 +91,7 @@ static int execute(const char *line)
 			cond_resched();
 		}
 	} else {
-		return -ENOTTY;
+		return test_feature_command(line);
 	}
 	return 0;
 }
@@ -129,6 +129,7 @@ static void __exit test_exit(void)
 {
 	debugfs_remove(dir);
 	iotally_unregister(&test_stats);
+	test_features_exit();
 }
 module_exit(test_exit);
 

@@ -25,10 +25,20 @@ static const struct {
 	{ "two_lines", "bad", 1, { FIELD("a", "A\nB", COUNTER, COUNT) } },
 	{ "long_help", "bad", 1, { FIELD("a", TIMES8(TIMES8("help")), COUNTER, COUNT) } },
 	{ "unit", "bad", 1, { FIELD("a", "A", LATENCY, BYTES) } },
-	{ "gauge", "bad", 1, { FIELD("a", "A", GAUGE, COUNT) } },
+	{ "gauge", "bad", 1, { { "a", "A", IOTALLY_SCOPE_CGROUP, IOTALLY_KIND_GAUGE } } },
+	{ "label", "bad", 1, { { "a", "A", IOTALLY_LABEL(all, device, a, "All") } } },
+	{ "same_label", "bad", 2, { { "a", "A", IOTALLY_LABEL(all, key, a, "All") },
+				    { "b", "B", IOTALLY_LABEL(all, key, a, "All") } } },
 	{ "scope", "bad", 1, { { "a", "A", IOTALLY_NR_SCOPES } } },
 	{ "twice", "bad", 2, { FIELD("a", "A", COUNTER, COUNT), FIELD("a", "B", LOG2, COUNT) } },
 };
+
+static int register_table(const struct iotally_table *table, const char *name,
+			  unsigned int nr_queues)
+{
+	return __iotally_register_device(NULL, &test_stats.handle, table, name,
+					 __iotally_queues(nr_queues));
+}
 
 static int register_many(unsigned int count, enum iotally_kind kind, const char *name)
 {
@@ -42,7 +52,7 @@ static int register_many(unsigned int count, enum iotally_kind kind, const char 
 		fields[i] = (struct iotally_field)FIELD(names[i], "A", COUNTER, NS);
 		fields[i].kind = kind;
 	}
-	return __iotally_register(&test_stats.handle, &table, name, 0);
+	return register_table(&table, name, 0);
 }
 
 int test_register_table(const char *id, const char *name, unsigned int nr_queues)
@@ -53,17 +63,20 @@ int test_register_table(const char *id, const char *name, unsigned int nr_queues
 		return -EBUSY;
 	if (!strcmp(id, "good"))
 		return iotally_register(&test_stats, &test_source, name, nr_queues);
+	if (!strcmp(id, "primary"))
+		return register_table(&(struct iotally_table){ "second", test_fields, 1,
+							       IOTALLY_PRIMARY }, name, 0);
 	if (!strcmp(id, "most_fields"))
 		return register_many(IOTALLY_MAX_FIELDS, IOTALLY_KIND_COUNTER, name);
 	if (!strcmp(id, "too_many_fields"))
 		return register_many(IOTALLY_MAX_FIELDS + 1, IOTALLY_KIND_COUNTER, name);
 	if (!strcmp(id, "too_many_buckets"))
-		return register_many(9, IOTALLY_KIND_LATENCY, name);
+		return register_many(16, IOTALLY_KIND_LATENCY, name);
 	for (i = 0; i < ARRAY_SIZE(bad); i++) {
 		struct iotally_table table = { bad[i].source, bad[i].fields, bad[i].nr_fields };
 
 		if (!strcmp(id, bad[i].id))
-			return __iotally_register(&test_stats.handle, &table, name, nr_queues);
+			return register_table(&table, name, nr_queues);
 	}
 	return -ENOTTY;
 }

@@ -19,6 +19,8 @@ IOTALLY_SOURCE(test, TEST_ROWS);
 extern struct test_stats test_stats;
 
 int test_register_table(const char *table, const char *name, unsigned int nr_queues);
+int test_feature_command(const char *line);
+void test_features_exit(void);
 int test_cost_show(struct seq_file *m, void *unused);
 
 #endif /* IOTALLY_TEST_H */

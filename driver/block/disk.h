@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A disk of the block source.
+ *
+ * Every probe runs with preemption off, which is its RCU read-side section,
+ * and can be interrupted by another probe.
+ */
+#ifndef IOTALLY_BLOCK_DISK_H
+#define IOTALLY_BLOCK_DISK_H
+
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+
+#include "block/busy.h"
+#include "block/table.h"
+
+enum iotally_disk_type {
+	IOTALLY_DISK_MQ,
+	IOTALLY_DISK_BIO,
+	IOTALLY_DISK_HEAD,
+};
+
+enum iotally_layer {
+	IOTALLY_LAYER_DISK,
+	IOTALLY_LAYER_PATH,
+	IOTALLY_LAYER_MULTIPATH,
+	IOTALLY_LAYER_LOOP,
+	IOTALLY_LAYER_DM,
+	IOTALLY_LAYER_MD,
+	IOTALLY_LAYER_VIRTUAL,
+	IOTALLY_NR_LAYERS
+};
+
+enum iotally_disk_state {
+	IOTALLY_IDLE,
+	IOTALLY_COUNTING,	/* probes find it */
+	IOTALLY_STOPPING,	/* they may still be using it, and it holds slots */
+};
+
+/**
+ * struct iotally_hwq - a disk's share of a hardware queue. A bio-based disk has one.
+ * @in_flight: I/Os in slots, or in the bio table
+ * @depth: the number of @slots, which is 0 until they are there
+ * @slots: by driver tag. They belong to the tag set.
+ * @disk: its disk
+ * @wanted: a request found no @slots
+ * @since: since when its requests are entered in @slots
+ * @orphans: requests from before that which were in flight at the last look.
+ *	This and @since are under iotally_block_lock.
+ */
+struct iotally_hwq {
+	atomic_t in_flight;
+	unsigned int depth;
+	struct iotally_slot *slots;
+	struct iotally_disk *disk;
+	bool wanted;
+	u64 since;
+	unsigned int orphans;
+} ____cacheline_aligned_in_smp;
+
+/* What a request has completed so far. Few are in that state, and only until their next issue. */
+#define IOTALLY_NR_PARTIALS 16
+
+struct iotally_partial {
+	struct request *rq;
+	unsigned int bytes;
+	blk_status_t status;
+};
+
+/**
+ * struct iotally_disk - what we know of a disk
+ * @stats: its counters
+ * @nr_hwqs: the most hardware queues that it can come to have
+ * @slow_path_refs: if not 0, completions take the general path. @head and each
+ *	of @partials in use add one.
+ * @head: of a multipath path, where its I/O counts too. Constant.
+ * @type: how it is counted
+ * @state: changed under iotally_block_lock
+ * @no_completions: its bios' completions cannot be seen
+ * @layer: its place in the stack
+ * @removed: @gendisk is gone. Set under iotally_block_lock.
+ * @has_orphans: its queues may have some. Changed under iotally_block_lock.
+ * @gendisk: held by no reference, so that we never delay its end
+ * @queue_id: its key in the look-up table
+ * @devno: 0 if it is hidden
+ * @dev: in the core
+ * @ref: a head is also held by its paths, which can come first and go last
+ * @tags: the slots of its tag set
+ * @controller: what counts its interrupts, or NULL
+ * @page_watch: see rw_page.c
+ * @multipath: ties paths to their head
+ * @departure: its way out, after removal
+ * @partials: see &struct iotally_partial
+ * @busy: its busy time
+ * @hwqs: its queues
+ */
+struct iotally_disk {
+	struct block_stats stats;
+	unsigned int nr_hwqs;
+	atomic_t slow_path_refs;
+	struct iotally_disk *head;
+	enum iotally_disk_type type;
+	enum iotally_disk_state state;
+	bool no_completions;
+
+	enum iotally_layer layer;
+	bool removed;
+	bool has_orphans;
+	struct gendisk *gendisk;
+	unsigned int queue_id;
+	dev_t devno;
+	struct iotally_device *dev;
+	struct kref ref;
+	struct iotally_tags *tags;
+	struct iotally_controller *controller;
+	struct iotally_page_watch *page_watch;
+	struct {
+		struct list_head node;		/* in its head's paths, or among the heads */
+		struct list_head paths;
+		char name[DISK_NAME_LEN];	/* of a head */
+	} multipath;
+	struct {
+		struct list_head node;
+		unsigned long began;
+		unsigned long quiet_since;
+		u64 busy_word;
+	} departure;
+	struct iotally_partial partials[IOTALLY_NR_PARTIALS];
+
+	struct iotally_busy busy;
+	struct iotally_hwq hwqs[];
+};
+
+/* Guards the look-up table, disks' states, and what disks share. Nests in a device's lock. */
+extern struct mutex iotally_block_lock;
+
+static inline bool iotally_disk_counts(const struct iotally_disk *disk)
+{
+	/* Pairs with the release as it starts. */
+	return smp_load_acquire(&disk->state) == IOTALLY_COUNTING;
+}
+
+/* A disk is busy while any of its queues is, so only a queue's first and last I/O tell it. */
+static __always_inline void iotally_hwq_enter(struct iotally_disk *disk, struct iotally_hwq *hwq,
+					      u64 now)
+{
+	if (atomic_fetch_inc(&hwq->in_flight))
+		return;
+	iotally_busy_enter(&disk->busy, now);
+	if (unlikely(disk->head))
+		iotally_busy_enter(&disk->head->busy, now);
+}
+
+static __always_inline void iotally_hwq_leave(struct iotally_disk *disk, struct iotally_hwq *hwq,
+					      u64 now)
+{
+	if (!atomic_dec_and_test(&hwq->in_flight))
+		return;
+	iotally_busy_leave(&disk->busy, now);
+	if (unlikely(disk->head))
+		iotally_busy_leave(&disk->head->busy, now);
+}
+
+/* @disk, and then its head, if it has one that is counting. */
+#define iotally_for_disk_and_head(each, disk)					\
+	for (each = (disk); each;						\
+	     each = each->head && iotally_disk_counts(each->head) ? each->head : NULL)
+
+extern const struct iotally_ops iotally_disk_ops;
+
+struct iotally_disk *iotally_disk_alloc(unsigned int nr_hwqs);
+void iotally_disk_put(struct iotally_disk *disk);
+void iotally_disk_stop(struct iotally_disk *disk);
+void iotally_disk_settle(struct iotally_disk *disk);
+
+#endif /* IOTALLY_BLOCK_DISK_H */

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The life of a device, and how readers find it.
+ *
+ *	create -> publish -> unpublish -> disconnect, a grace period -> retire
+ *
+ * iotally_register() and iotally_unregister() take these steps in a row. Between
+ * unpublish and disconnect a device counts unseen, which lets a disk's last I/Os
+ * reach the totals. Open files and perf events keep its storage after retire.
+ */
+#ifndef IOTALLY_CORE_DEVICE_H
+#define IOTALLY_CORE_DEVICE_H
+
+#include <linux/irq_work.h>
+#include <linux/llist.h>
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+
+#include "core/source.h"
+
+/**
+ * struct iotally_device - a registered device
+ * @ref: held by the source, open files and perf events. Storage lasts as long.
+ * @id: never reused
+ * @name: unique among published devices
+ * @source: its fields
+ * @config: its properties. The ops are never NULL, and are called under @lock.
+ * @handle: in the source's memory, so for the core only while @published
+ * @words: the per-CPU words of the device, then of each queue, as the macros
+ *	expect them. A queue's are NULL until it has been used.
+ * @stores: in the same order
+ * @absent: for each kind of scope, the words that it cannot supply. Bits are only set.
+ * @mirrors: for each word of the device, 0 or one more than the word that it shows
+ * @link: a counter that is shared with other devices, and adds to @link_word
+ * @link_word: see @link
+ * @new_children: keyed children that are not yet in @children
+ * @lock: guards the baselines and the members from here to @reset_ns
+ * @nr_visible_queues: how many queues readers see during this hold of @lock
+ * @children: the keyed children, by kind
+ * @nr_children: of all kinds
+ * @last_key: that of the newest child
+ * @published: readers can find it
+ * @enabled: it is counting
+ * @settling: it has stopped, and awaits the grace period
+ * @resets: the number of resets
+ * @reset_ns: the time of the last one
+ * @created_ns: the time of registration
+ * @alloc_irq_work: starts @alloc_work from the I/O path
+ * @alloc_work: supplies the storage that the I/O path found missing
+ * @name_node: in the table of names
+ * @total_node: in the PMU's totals, if it is part of them
+ * @dir: its directory in debugfs
+ * @aliases: its events in the PMU, or NULL
+ * @rcu: look-ups and the PMU's totals use RCU
+ */
+struct iotally_device {
+	struct kref ref;
+	unsigned long id;
+	char name[IOTALLY_MAX_NAME + 1];
+	struct iotally_source *source;
+	struct iotally_config config;
+	struct iotally_handle *handle;
+
+	u64 __percpu **words;
+	struct iotally_store *stores;
+	unsigned long absent[IOTALLY_NR_SCOPES][BITS_TO_LONGS(IOTALLY_MAX_FIELDS)];
+	u8 mirrors[IOTALLY_MAX_FIELDS];
+	u64 __percpu *link;
+	unsigned int link_word;
+	struct llist_head new_children;
+
+	struct mutex lock;	/* see above */
+	unsigned int nr_visible_queues;
+	struct list_head children[IOTALLY_NR_SCOPES];
+	unsigned int nr_children;
+	u64 last_key;
+	bool published;
+	bool enabled;
+	bool settling;
+	u64 resets;
+	u64 reset_ns;
+	u64 created_ns;
+
+	struct irq_work alloc_irq_work;
+	struct delayed_work alloc_work;
+	struct hlist_node name_node;
+	struct list_head total_node;
+	struct dentry *dir;
+	struct iotally_aliases *aliases;
+	struct rcu_head rcu;
+};
+
+/**
+ * struct iotally_observer - is told of every device
+ * @node: private
+ * @add: the device has been published
+ * @remove: it has been unpublished. No lock of the core is held.
+ */
+struct iotally_observer {
+	struct list_head node;
+	void (*add)(struct iotally_device *dev);
+	void (*remove)(struct iotally_device *dev);
+};
+
+/* Only while the module loads, before the first device. */
+void iotally_observer_register(struct iotally_observer *observer);
+
+struct iotally_device *iotally_device_create(struct iotally_handle *handle,
+					     const struct iotally_table *table, const char *name,
+					     const struct iotally_config *config);
+int iotally_device_publish(struct iotally_device *dev);
+void iotally_device_unpublish(struct iotally_device *dev);
+void iotally_device_retire(struct iotally_device *dev);
+void iotally_devices_exit(void);
+
+struct iotally_device *iotally_device_next(unsigned long id);
+struct iotally_device *iotally_device_by_id(unsigned long id);
+struct iotally_device *iotally_device_by_name(const char *name);
+void iotally_device_put(struct iotally_device *dev);
+
+bool iotally_device_lock(struct iotally_device *dev);
+int iotally_device_enable(struct iotally_device *dev);
+
+/* The word that holds the values of @word: itself, unless it mirrors another. */
+static inline unsigned int iotally_original_word(const struct iotally_device *dev,
+						 unsigned int word)
+{
+	return dev->mirrors[word] ? dev->mirrors[word] - 1 : word;
+}
+
+#endif /* IOTALLY_CORE_DEVICE_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files in debugfs and procfs. */
+#ifndef IOTALLY_EXPORT_FILES_H
+#define IOTALLY_EXPORT_FILES_H
+
+#include <linux/fs.h>
+
+#include "core/device.h"
+
+/* A file that holds a snapshot, and the kinds of scope in it. The table ends with an empty one. */
+struct iotally_snapshot_file {
+	const char *name;
+	unsigned long types;
+};
+
+/* snapshot.c */
+extern const struct iotally_snapshot_file iotally_snapshot_files[];
+void iotally_snapshot_init(void);
+void iotally_put_escaped(struct seq_file *m, const char *text);
+int iotally_snapshot_open(const struct iotally_snapshot_file *which, struct file *file);
+int iotally_snapshot_release(struct inode *inode, struct file *file);
+
+/* control.c */
+ssize_t iotally_control_write(struct file *file, struct iotally_device *dev,
+			      const char __user *buf, size_t len);
+
+/* debugfs.c, procfs.c */
+void iotally_debugfs_init(void);
+void iotally_debugfs_exit(void);
+int iotally_procfs_init(void);
+void iotally_procfs_exit(void);
+
+#endif /* IOTALLY_EXPORT_FILES_H */
