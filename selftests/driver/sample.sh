@@ -56,7 +56,7 @@ counters_agree_with_the_kernel() {
 	assert_between "the driver's interrupts" "${S[interrupts]}" 1 "$(interrupts "$VIRTIO-")"
 	batches=$(($(histogram_count vblk0 queue0.completions_per_interrupt) + \
 		$(histogram_count vblk0 queue1.completions_per_interrupt)))
-	assert_eq "interrupts with work" $((S[interrupts] - S[idle_interrupts])) $batches
+	assert_eq "interrupts with work" $((${S[interrupts]?} - ${S[idle_interrupts]?})) $batches
 }
 
 # A return probe shows who called.
