@@ -121,7 +121,7 @@ fuzz: $(FUZZER)
 man_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
 COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/iotally
 ALERTS := $(DESTDIR)$(DATADIR)/iotally/alerts.yml
-UNIT := $(DESTDIR)$(UNITDIR)/iotally-exporter.service
+UNITS := $(addprefix $(DESTDIR)$(UNITDIR)/,$(wildcard *.service))
 
 install: all
 	install -D -m 755 $(O)/iotally $(DESTDIR)$(BINDIR)/iotally
@@ -135,14 +135,15 @@ install: all
 		install -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/iotally.pc
 	install -D -m 644 completion.bash $(COMPLETION)
 	install -D -m 644 alerts.yml $(ALERTS)
-	sed 's|=/usr/bin/|=$(BINDIR)/|' $(notdir $(UNIT)) | install -D -m 644 /dev/stdin $(UNIT)
+	$(foreach unit,$(UNITS),sed 's|=/usr/bin/|=$(BINDIR)/|' $(notdir $(unit)) | \
+		install -D -m 644 /dev/stdin $(unit) &&) true
 	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) $(call man_path,$(page)) &&) true
 
 uninstall:
 	$(RM) $(DESTDIR)$(BINDIR)/iotally $(DESTDIR)$(INCLUDEDIR)/iotally.h $(COMPLETION) \
 		$(addprefix $(DESTDIR)$(LIBDIR)/,$(notdir $(STATIC) $(SHARED)) $(SONAME) \
 			libiotally.so pkgconfig/iotally.pc) \
-		$(ALERTS) $(UNIT) \
+		$(ALERTS) $(UNITS) \
 		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 
 clean:
