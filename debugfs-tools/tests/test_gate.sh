@@ -153,20 +153,20 @@ test_a_mistake_is_a_usage_error() {
 }
 
 test_run_is_a_gate_and_a_failed_command_keeps_its_status() {
-	local step='cp 2 root/proc/iotally/snapshot'
+	local step='cp second root/proc/iotally/snapshot'
 
 	a_run both sda,reads=10,errors=1
-	snapshot_of both 1 >1
-	snapshot_of both 2 >2
-	kernel_has 1
+	snapshot_of both 1 >first
+	snapshot_of both 2 >second
+	kernel_has first
 	refused 2 "no figure 'read_erors'" run --fail-if 'read_erors>0' -- touch ran
 	refused 2 "is about a change" run --fail-if "$P99" -- touch ran
 	[[ ! -e ran ]]
 	same "$(status_of run --fail-if 'read_errors>0' -- sh -c "$step")" 3
 	has "$(<said)" "failed 'read_errors>0': sda: read errors is 1"
-	kernel_has 1
+	kernel_has first
 	same "$(status_of run --fail-if 'read_errors>0' -- sh -c "$step; exit 7")" 7
-	kernel_has 1
+	kernel_has first
 	same "$(status_of run --fail-if 'read_latency_ns.p99>5ms' -- sh -c "$step")" 0
 	same "$(status_of run --fail-if 'read_latency_ns.p99>5ms' -- true)" 3
 }

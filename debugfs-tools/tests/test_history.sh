@@ -135,7 +135,8 @@ test_keep_prunes_the_oldest_and_nothing_else() {
 
 test_max_size_bounds_the_directory() {
 	steady 0 1000 | keep --max-size 64k
-	(($(stat -c '%b * %B +' h/* | xargs) 0 <= 65536 && $(cat h/* | wc -c) > 49152))
+	(($(du -cB1 h/* | awk 'END { print $1 }') <= 65536))
+	(($(cat h/* | wc -c) > 49152))
 	same "$(reads h --since "$(at 900)")" "sda 1000"
 }
 
@@ -165,11 +166,11 @@ test_a_failed_write_is_reported_and_leaves_whole_entries() {
 }
 
 test_cgroups_are_kept_where_the_module_has_them() {
-	snapshot_of "$FIXTURES/latency.recording" 1 >1
-	snapshot_of "$FIXTURES/latency.recording" 2 >2
-	kernel_has 1
-	cp 1 root/proc/iotally/all
-	iotally record --cgroups -p --keep 1d -o h 1h -- cp 2 root/proc/iotally/all
+	snapshot_of "$FIXTURES/latency.recording" 1 >first
+	snapshot_of "$FIXTURES/latency.recording" 2 >second
+	kernel_has first
+	cp first root/proc/iotally/all
+	iotally record --cgroups -p --keep 1d -o h 1h -- cp second root/proc/iotally/all
 	same "$(iotally report --cgroups -p -d nullb2 --json h |
 		jq -c '.devices[0] | [.partitions[], .cgroups[] | .counters.read_ios] | sort')" '[100,900,1000]'
 
