@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The files of a history. Each entry is compressed by itself, so that a cut loses
- * nothing before it, and with xz, whose checksum tells a whole entry from a torn one.
+ * nothing before it.
  */
 #include <archive.h>
 #include <archive_entry.h>
@@ -19,8 +19,8 @@
 #define MAGIC		"iotally-history"
 #define VERSION		1
 #define NAME_TIME	"-%Y%m%dT%H%M%S."
-/* A higher level takes ten times the memory, and finds no more in a delta. */
-#define XZ_LEVEL	"0"
+/* A delta is mostly digits, in which a higher level finds little more. */
+#define ZSTD_LEVEL	"1"
 
 struct segment segment_named(uint64_t run, uint64_t start_ns)
 {
@@ -98,23 +98,23 @@ bool segment_get_header(FILE *in, const char *path, uint64_t *interval_ns)
 static void compress(const char *text, FILE *out)
 {
 	struct archive_entry *file = allocated(archive_entry_new());
-	struct archive *xz = allocated(archive_write_new());
+	struct archive *zstd = allocated(archive_write_new());
 
 	archive_entry_set_filetype(file, AE_IFREG);
-	if (archive_write_set_format_raw(xz) || archive_write_add_filter_xz(xz) ||
-	    archive_write_set_filter_option(xz, NULL, "compression-level", XZ_LEVEL) ||
-	    archive_write_set_bytes_per_block(xz, 0) || archive_write_open_FILE(xz, out) ||
-	    archive_write_header(xz, file) || archive_write_data(xz, text, strlen(text)) < 0 ||
-	    archive_write_close(xz))
-		die("cannot compress a snapshot: %s", archive_error_string(xz));
-	archive_write_free(xz);
+	if (archive_write_set_format_raw(zstd) || archive_write_add_filter_zstd(zstd) ||
+	    archive_write_set_filter_option(zstd, NULL, "compression-level", ZSTD_LEVEL) ||
+	    archive_write_set_bytes_per_block(zstd, 0) || archive_write_open_FILE(zstd, out) ||
+	    archive_write_header(zstd, file) || archive_write_data(zstd, text, strlen(text)) < 0 ||
+	    archive_write_close(zstd))
+		die("cannot compress a snapshot: %s", archive_error_string(zstd));
+	archive_write_free(zstd);
 	archive_entry_free(file);
 }
 
-/* Allocated, or NULL if @data is not one whole xz stream. */
+/* Allocated, or NULL if @data is not one whole zstd frame. */
 static char *decompress(const char *data, size_t size)
 {
-	struct archive *xz = allocated(archive_read_new());
+	struct archive *zstd = allocated(archive_read_new());
 	struct archive_entry *file;
 	size_t got, total = 0;
 	struct buffer text;
@@ -123,18 +123,27 @@ static char *decompress(const char *data, size_t size)
 	int ret;
 
 	buffer_open(&text);
-	ret = archive_read_support_format_raw(xz) || archive_read_support_filter_xz(xz) ||
-	      archive_read_open_memory(xz, data, size) || archive_read_next_header(xz, &file) ||
-	      archive_filter_code(xz, 0) != ARCHIVE_FILTER_XZ ? ARCHIVE_FATAL : ARCHIVE_OK;
+	ret = archive_read_support_format_raw(zstd) ?: archive_read_support_filter_zstd(zstd) ?:
+	      archive_read_open_memory(zstd, data, size) ?: archive_read_next_header(zstd, &file);
 	while (!ret && total <= MAX_TEXT_BYTES &&
-	       !(ret = archive_read_data_block(xz, &block, &got, &offset)))
+	       !(ret = archive_read_data_block(zstd, &block, &got, &offset)))
 		total += fwrite(block, 1, got, text.file);
-	archive_read_free(xz);
+	archive_read_free(zstd);
 	buffer_close(&text);
 	if (ret == ARCHIVE_EOF)
 		return text.data;
 	free(text.data);
 	return NULL;
+}
+
+/* FNV-1a. libarchive puts no checksum in a frame, and a torn one may decode to other digits. */
+static uint32_t checksum(const char *data, size_t size)
+{
+	uint32_t hash = 2166136261;
+
+	while (size--)
+		hash = (hash ^ (unsigned char)*data++) * 16777619;
+	return hash;
 }
 
 void segment_put_entry(FILE *out, const char *old, const char *text)
@@ -144,7 +153,7 @@ void segment_put_entry(FILE *out, const char *old, const char *text)
 
 	compress(delta, buffer_open(&packed));
 	buffer_close(&packed);
-	fprintf(out, "%zu\n", packed.size);
+	fprintf(out, "%zu %08" PRIx32 "\n", packed.size, checksum(packed.data, packed.size));
 	fwrite(packed.data, 1, packed.size, out);
 	free(packed.data);
 	free(delta);
@@ -152,13 +161,13 @@ void segment_put_entry(FILE *out, const char *old, const char *text)
 
 char *segment_get_entry(FILE *in, const char *old)
 {
-	char line[16], *packed, *delta = NULL, *text;
-	size_t size = fgets(line, sizeof(line), in) ? strtoull(line, NULL, 10) : 0;
+	char line[32], *rest, *packed, *delta = NULL, *text;
+	size_t size = fgets(line, sizeof(line), in) ? strtoull(line, &rest, 10) : 0;
 
 	if (!size || size > MAX_TEXT_BYTES)
 		return NULL;
 	packed = allocated(malloc(size));
-	if (fread(packed, 1, size, in) == size)
+	if (fread(packed, 1, size, in) == size && checksum(packed, size) == strtoul(rest, NULL, 16))
 		delta = decompress(packed, size);
 	text = delta ? delta_decode(old, delta) : NULL;
 	free(delta);

@@ -60,6 +60,13 @@ test_a_recording_of_version_1_opens_whole() {
 	has "$table" '^vblk0 queues doorbells 20 '
 }
 
+# "record --keep" wrote it from the snapshots of the recording.
+test_a_history_of_version_1_opens_whole() {
+	same "$(values_in_report "$FIXTURES/version1.history")" "$(values_in_text "$RECORDING")"
+	same "$(<warnings)" ""
+	same "$(iotally stat --json -f "$FIXTURES/version1.history")" "$(iotally stat --json -f "$RECORDING")"
+}
+
 test_a_recording_reads_after_a_trip_through_mail() {
 	{
 		echo "Here is the run that you asked for."

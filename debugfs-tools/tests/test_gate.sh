@@ -78,7 +78,7 @@ test_a_device_that_fails_quickly_does_not_improve() {
 	a_run new sda,reads=1000,errors=1000,bucket=-115
 	same "$(gate "$P99" base new)" 3
 	has "$(<said)" 'p99 cannot be judged: 100.0% of the I/Os that it times failed'
-	has "$(squeeze <printed)" '^read_latency_ns.p99 935us 45.1us -95.2% \(times failures\)$'
+	has "$(squeeze <printed)" '^read_latency_ns.p99 935us 45.1us -95.2% \(includes failures\)$'
 	same "$(iotally report --json base new |
 		jq -c '.devices[0] | [.worse, .figures["read_latency_ns.p99"].distorted]')" '[true,true]'
 }

@@ -77,7 +77,7 @@ static void put_figure(struct sheet *sheet, const char *key, const struct measur
 		return;
 	}
 	table_add_row(sheet->all, key, before.text, after.text, change.text,
-		      failures_that_distort(measure, sheet->pair) ? "(times failures)" : "", NULL);
+		      failures_that_distort(measure, sheet->pair) ? "(includes failures)" : "", NULL);
 	if (worse && !is_part_of_latency(sheet->pair, field)) {
 		char *words = measure_words(measure);
 
