@@ -493,6 +493,24 @@ int iotally_selection_add(struct iotally_selection *selection, const char *opera
 void iotally_selection_set_children(struct iotally_selection *selection, unsigned int children);
 unsigned int iotally_selection_children(const struct iotally_selection *selection);
 
+/**
+ * iotally_selection_add_cgroup() - select only some cgroups, with their descendants
+ * @selection: gains IOTALLY_CGROUPS among its kinds of children
+ * @glob: of a path from the root, such as "/system.slice"; without the first slash
+ *	it matches at any depth. A "*" matches slashes too. It is copied.
+ *
+ * Return: 0, or -1 for want of memory.
+ */
+int iotally_selection_add_cgroup(struct iotally_selection *selection, const char *glob);
+
+/* Whether a glob selects the cgroup of that path, or none was added. */
+bool iotally_selection_matches_cgroup(const struct iotally_selection *selection, const char *path);
+
+/* Whether it selects what is at @index in a scope of a selected device. Queues always match. */
+bool iotally_selection_matches_scope(const struct iotally_selection *selection,
+				     const struct iotally_device *device, enum iotally_scope scope,
+				     size_t index);
+
 /* If the operand that was added at this index is a partition, its disk; else NULL. */
 const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index);
 

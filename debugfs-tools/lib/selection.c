@@ -25,7 +25,14 @@ struct operand {
 	bool is_other_file;
 };
 
+struct cgroup_glob {
+	struct cgroup_glob *next;
+	/* Without slashes at its end, so the root is empty. */
+	char text[];
+};
+
 struct iotally_selection {
+	struct cgroup_glob *cgroups;
 	unsigned int children;
 	struct iot_arena arena;
 	struct operand *operands;
@@ -158,7 +165,61 @@ void iotally_selection_set_children(struct iotally_selection *selection, unsigne
 
 unsigned int iotally_selection_children(const struct iotally_selection *selection)
 {
-	return selection ? selection->children : 0;
+	return selection ? selection->children | (selection->cgroups ? IOTALLY_CGROUPS : 0) : 0;
+}
+
+int iotally_selection_add_cgroup(struct iotally_selection *selection, const char *text)
+{
+	const char *path = skip_prefix(text, "/sys/fs/cgroup");
+	struct cgroup_glob *glob;
+	size_t length;
+
+	if (!path || (*path && *path != '/'))
+		path = text;
+	for (length = strlen(path); length && path[length - 1] == '/';)
+		length--;
+	glob = iot_alloc(&selection->arena, sizeof(*glob) + length + 1);
+	if (!glob)
+		return -1;
+	memcpy(glob->text, path, length);
+	glob->next = selection->cgroups;
+	selection->cgroups = glob;
+	return 0;
+}
+
+/* systemd writes a dash in a name as \x2d, so a backslash is no escape. */
+static bool is_at_or_below(const char *glob, const char *path)
+{
+	const char *rest = skip_prefix(path, glob);
+
+	return (rest && (!*rest || *rest == '/')) || !fnmatch(glob, path, FNM_NOESCAPE | FNM_LEADING_DIR);
+}
+
+bool iotally_selection_matches_cgroup(const struct iotally_selection *selection, const char *path)
+{
+	if (!selection || !selection->cgroups)
+		return true;
+	for (const struct cgroup_glob *glob = selection->cgroups; glob; glob = glob->next) {
+		if (!*glob->text || is_at_or_below(glob->text, path))
+			return true;
+		for (const char *slash = path; (slash = strchr(slash, '/'));)
+			if (is_at_or_below(glob->text, ++slash))
+				return true;
+	}
+	return false;
+}
+
+bool iotally_selection_matches_scope(const struct iotally_selection *selection,
+				     const struct iotally_device *device, enum iotally_scope scope,
+				     size_t index)
+{
+	const struct iotally_child *child = iotally_scope_child(device, scope, index);
+
+	if (!child)
+		return index < iotally_scope_count(device, scope);
+	if (!(iotally_selection_children(selection) & 1U << scope))
+		return false;
+	return scope != IOTALLY_SCOPE_CGROUP || iotally_selection_matches_cgroup(selection, child->name);
 }
 
 const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index)

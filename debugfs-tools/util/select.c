@@ -6,10 +6,8 @@
 #include "util/message.h"
 #include "util/select.h"
 
-struct iotally_selection *select_devices(char **operands, int count, bool live)
+void add_devices(struct iotally_selection *selection, char **operands, int count, bool live)
 {
-	struct iotally_selection *selection = must(iotally_selection_new());
-
 	for (int i = 0; i < count; i++) {
 		const char *disk;
 
@@ -18,6 +16,13 @@ struct iotally_selection *select_devices(char **operands, int count, bool live)
 		if (disk && live)
 			say("%s is a partition: using its whole disk, %s", operands[i], disk);
 	}
+}
+
+struct iotally_selection *select_devices(char **operands, int count, bool live)
+{
+	struct iotally_selection *selection = must(iotally_selection_new());
+
+	add_devices(selection, operands, count, live);
 	return selection;
 }
 

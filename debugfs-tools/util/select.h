@@ -11,6 +11,9 @@
  */
 struct iotally_selection *select_devices(char **operands, int count, bool live);
 
+/* The same, for a selection that was made before the options were read. */
+void add_devices(struct iotally_selection *selection, char **operands, int count, bool live);
+
 /* Visit the selected devices of a snapshot. */
 const struct iotally_device *next_selected(const struct iotally_snapshot *snapshot,
 					   const struct iotally_selection *selection, size_t *index);

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The partitions and cgroups that the user asked for. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/disk.h"
+#include "util/message.h"
+#include "util/scopes.h"
+
+/* What the module says of its cgroups, and what that means for the user. */
+static const struct {
+	const char *state, *live, *recorded;
+} cgroup_limits[] = {
+	{ "v1", "this host has cgroup v1, which charges buffered writes to the root: boot with systemd.unified_cgroup_hierarchy=1 to see the writers",
+	  "the file is from a host with cgroup v1, which charges buffered writes to the root" },
+	{ "off", "the module was loaded with cgroups=0, and counts no cgroups: reload it without that parameter",
+	  "the file has no cgroups: the module was loaded with cgroups=0" },
+	{ "unsupported", "this kernel cannot tell the cgroup of an I/O: use one that was built with CONFIG_BLK_CGROUP",
+	  "the file has no cgroups: the kernel was built without CONFIG_BLK_CGROUP" },
+};
+
+bool scope_option(struct iotally_selection *selection, int key)
+{
+	if (key == OPTION_CGROUP && !*optarg)
+		die_usage("--cgroup needs a path or a glob, such as /system.slice or 'docker-*'");
+	if (key == OPTION_CGROUP)
+		check(iotally_selection_add_cgroup(selection, optarg));
+	else if (key == OPTION_CGROUPS || key == 'p')
+		iotally_selection_set_children(selection, iotally_selection_children(selection) |
+					       (key == 'p' ? IOTALLY_PARTITIONS : IOTALLY_CGROUPS));
+	else
+		return false;
+	return true;
+}
+
+static const char *cgroup_limit(const struct iotally_snapshot *snapshot)
+{
+	const struct iotally_source *source;
+
+	for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(cgroup_limits); j++)
+			if (!strcmp(iotally_source_attr(source, "cgroups") ?: "", cgroup_limits[j].state))
+				return iotally_snapshot_is_live(snapshot) ? cgroup_limits[j].live :
+									    cgroup_limits[j].recorded;
+	return NULL;
+}
+
+unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigned int kinds)
+{
+	static bool said_limit;
+	const char *limit = kinds & IOTALLY_CGROUPS ? cgroup_limit(snapshot) : NULL;
+	unsigned int missing = 0, unexplained;
+
+	for_each_kind(kind, kinds & (IOTALLY_PARTITIONS | IOTALLY_CGROUPS))
+		if (disks_lack(snapshot, kind, "read_" DISK_IOS))
+			missing |= 1U << kind;
+	if (limit && !said_limit)
+		say("%s", limit);
+	said_limit |= limit != NULL;
+
+	unexplained = limit ? missing & ~IOTALLY_CGROUPS : missing;
+	if (unexplained)
+		say_module_lacks(snapshot, unexplained == IOTALLY_CGROUPS ? "cgroups" :
+				 unexplained == IOTALLY_PARTITIONS ? "partitions" : "partitions or cgroups");
+	return missing;
+}
+
+/* By name, with namesakes from old to new. Those that stand for several come last. */
+static int compare_scopes(const void *left, const void *right, void *device)
+{
+	const struct scope *first = left, *second = right;
+	const struct iotally_child *a = iotally_scope_child(device, first->kind, first->index);
+	const struct iotally_child *b = iotally_scope_child(device, second->kind, second->index);
+
+	return (int)iotally_child_role(a) - (int)iotally_child_role(b) ?:
+	       strverscmp(iotally_child_name(a), iotally_child_name(b)) ?:
+	       (iotally_child_key(a) > iotally_child_key(b)) - (iotally_child_key(a) < iotally_child_key(b));
+}
+
+struct scope *selected_scopes(const struct iotally_device *device, enum iotally_scope kind,
+			      const struct iotally_selection *selection)
+{
+	struct scope *scopes = allocated(calloc(iotally_scope_count(device, kind) + 1, sizeof(*scopes)));
+	size_t count = 0;
+
+	for_each_scope(scope, device, kind)
+		if (iotally_selection_matches_scope(selection, device, kind, scope.index))
+			scopes[count++] = scope;
+	if (iotally_scope_child(device, kind, 0))
+		qsort_r(scopes, count, sizeof(*scopes), compare_scopes, (void *)device);
+	scopes[count] = WHOLE_DEVICE;
+	return scopes;
+}
+
+void free_scopes(struct scope **scopes)
+{
+	free(*scopes);
+}
