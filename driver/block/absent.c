@@ -2,6 +2,9 @@
 /* Which fields each kind of disk lacks. docs/counters.md has the list. */
 
 #include "block/absent.h"
+#include "block/throttle.h"
+#include "compat/stamp.h"
+#include "core/device.h"
 
 static void hide(struct iotally_disk *disk, unsigned int first, unsigned int last)
 {
@@ -9,8 +12,34 @@ static void hide(struct iotally_disk *disk, unsigned int first, unsigned int las
 		iotally_set_absent_nth(&disk->stats, device, read_ios, first);
 }
 
+/* A row that the disk has in common with its partitions and cgroups. */
+#define hide_everywhere(disk, name, nth) do {					\
+	iotally_set_absent_nth(&(disk)->stats, device, name, nth);		\
+	iotally_set_absent_nth(&(disk)->stats, partition, name, nth);		\
+	iotally_set_absent_nth(&(disk)->stats, cgroup, name, nth);		\
+} while (0)
+
+static void hide_latency(struct iotally_disk *disk, enum iotally_op op)
+{
+	hide_everywhere(disk, read_latency_ns, op);
+	hide_everywhere(disk, latency_untimed, 0);
+}
+
+static void hide_throttled(struct iotally_disk *disk)
+{
+	iotally_set_absent(&disk->stats, cgroup, read_throttled_ns);
+	iotally_set_absent(&disk->stats, cgroup, write_throttled_ns);
+}
+
 void iotally_disk_hide_unsupported(struct iotally_disk *disk)
 {
+	enum iotally_op op;
+
+	if (!iotally_throttle_is_watched())
+		hide_throttled(disk);
+	for (op = 0; op < IOTALLY_NR_OPS; op++)
+		if (disk->type == IOTALLY_DISK_MQ && !IOTALLY_KERNEL_STAMPS && !IOTALLY_PROBES_STAMP)
+			hide_latency(disk, op);
 	if (disk->type == IOTALLY_DISK_BIO) {
 		hide(disk, BLOCK_WORD(read_wait_ns), BLOCK_WORD(flush_wait_ns));
 		hide(disk, BLOCK_WORD(wait_untimed), BLOCK_WORD(wait_untimed));
@@ -20,37 +49,46 @@ void iotally_disk_hide_unsupported(struct iotally_disk *disk)
 			iotally_disk_hide_completions(disk);
 	} else {
 		hide(disk, BLOCK_WORD(bios_untracked), BLOCK_WORD(bios_untracked));
+		hide(disk, BLOCK_WORD(bios_chained), BLOCK_WORD(bios_chained));
 	}
 	if (!disk->controller)
 		hide(disk, BLOCK_WORD(interrupts), BLOCK_WORD(interrupts));
 }
 
-/* What is wrong as soon as any completion is missed. */
-static void hide_sums_over_ops(struct iotally_disk *disk)
+/* What the end of each I/O of one kind would tell, and what adds up the ends of all kinds. */
+static void hide_ends(struct iotally_disk *disk, enum iotally_op op)
 {
+	hide_everywhere(disk, read_errors, op);
+	hide_latency(disk, op);
+	iotally_set_absent_nth(&disk->stats, device, read_service_ns, op);
+	iotally_set_absent_nth(&disk->stats, cgroup, read_service_ns, op);
+
 	hide(disk, BLOCK_WORD(service_untimed), BLOCK_WORD(service_untimed));
 	hide(disk, BLOCK_WORD(completed_hardirq), BLOCK_WORD(completed_remote));
 	hide(disk, BLOCK_WORD(in_flight), BLOCK_WORD(errors_other));
+	hide(disk, BLOCK_WORD(pending), BLOCK_WORD(queued_ns));
 }
 
 /* From now on its bios count when they are submitted. */
 void iotally_disk_hide_completions(struct iotally_disk *disk)
 {
-	hide(disk, BLOCK_WORD(read_errors), BLOCK_WORD(flush_service_ns));
-	hide_sums_over_ops(disk);
+	enum iotally_op op;
+
+	for (op = 0; op < IOTALLY_NR_OPS; op++)
+		hide_ends(disk, op);
+	hide_throttled(disk);
+	iotally_set_absent(&disk->stats, device, refused);
 	WRITE_ONCE(disk->no_completions, true);
 }
 
 /* Some of its reads, or of its writes, are not seen at all. */
 void iotally_disk_hide_op(struct iotally_disk *disk, enum iotally_op op)
 {
-	static const u8 runs[] = {
-		BLOCK_WORD(read_errors), BLOCK_WORD(read_service_ns), BLOCK_WORD(read_size_bytes),
-		BLOCK_WORD(read_bytes), BLOCK_WORD(read_ios),
-	};
-	unsigned int i;
-
-	hide_sums_over_ops(disk);
-	for (i = 0; i < ARRAY_SIZE(runs); i++)
-		hide(disk, runs[i] + op, runs[i] + op);
+	/* The last to be hidden, so that each later page costs one test. */
+	if (test_bit(BLOCK_WORD(read_size_bytes) + op, disk->dev->absent[IOTALLY_SCOPE_DEVICE]))
+		return;
+	hide_ends(disk, op);
+	hide_everywhere(disk, read_ios, op);
+	hide_everywhere(disk, read_bytes, op);
+	iotally_set_absent_nth(&disk->stats, device, read_size_bytes, op);
 }

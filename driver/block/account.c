@@ -2,6 +2,8 @@
 /* The general way to count an I/O, and the tables that classify it. */
 
 #include "block/account.h"
+#include "block/cgroup.h"
+#include "block/partition.h"
 
 #define CREATE_TRACE_POINTS
 #include "block/events.h"
@@ -42,20 +44,36 @@ unsigned int iotally_status_index(blk_status_t status)
 }
 
 static noinline __cold void count_without_batch(struct iotally_disk *disk,
-						const struct iotally_io *io)
+						const struct iotally_io *io, unsigned int parts)
 {
-	iotally_count(NULL, &disk->stats, io, io->parts);
+	iotally_count(NULL, &disk->stats, io, parts);
 }
 
-/* On @disk alone: a path's caller does it for the head too. */
-void iotally_account(struct iotally_disk *disk, const struct iotally_io *io)
+/**
+ * iotally_account() - count an I/O on a disk, its partition and its cgroup
+ * @disk: the disk alone. For a path, the caller does the same on the head.
+ * @pair: iotally_pair_of() the I/O's cgroup on @disk
+ * @io: the I/O
+ */
+void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
+		     const struct iotally_io *io)
 {
+	struct iotally_child *partition = iotally_partition(disk, io->partno);
+	unsigned int parts = io->parts;
 	struct iotally_batch batch;
 
+	if (pair)
+		iotally_count_child(&disk->stats, &pair->keyed.child, true, io, parts);
+	if (partition)
+		iotally_count_child(&disk->stats, partition, false, io, parts);
+
+	/* A bio-based disk shows its service time as its latency, and has no wait. */
+	if (disk->type == IOTALLY_DISK_BIO)
+		parts &= ~(IOTALLY_LATENCY | IOTALLY_WAIT);
 	if (likely(iotally_batch_begin(&batch, &disk->stats, io->queue)))
-		iotally_count(&batch, &disk->stats, io, io->parts);
+		iotally_count(&batch, &disk->stats, io, parts);
 	else
-		count_without_batch(disk, io);
-	if (io->parts & (IOTALLY_SERVICE | IOTALLY_EMPTY))
+		count_without_batch(disk, io, parts);
+	if (parts & (IOTALLY_SERVICE | IOTALLY_EMPTY))
 		trace_iotally_complete(disk->dev, io);
 }

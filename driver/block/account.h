@@ -2,9 +2,9 @@
 /*
  * Enters an I/O into the counters.
  *
- * iotally_count() is the only code that does so. The usual path of request.c
- * inlines it with most of the I/O constant, and the compiler drops what cannot
- * happen there. Everything else goes through iotally_account().
+ * iotally_count() and iotally_count_child() are the only code that does so. The
+ * usual path of request.c inlines them with most of the I/O constant, and the
+ * compiler drops what cannot happen there. All else calls iotally_account().
  */
 #ifndef IOTALLY_BLOCK_ACCOUNT_H
 #define IOTALLY_BLOCK_ACCOUNT_H
@@ -25,9 +25,17 @@ enum iotally_part {
 	IOTALLY_END	= BIT(5),	/* it is one more I/O */
 	IOTALLY_OUTCOME	= BIT(6),	/* its status, and where it completed */
 	IOTALLY_MERGES	= BIT(7),
+	IOTALLY_LATENCY	= BIT(8),
+	IOTALLY_REFUSED	= BIT(9),	/* in place of all others */
 
 	IOTALLY_TRANSFER = IOTALLY_BYTES | IOTALLY_SIZE | IOTALLY_SERVICE | IOTALLY_WAIT,
-	IOTALLY_WHOLE	= IOTALLY_TRANSFER | IOTALLY_END | IOTALLY_OUTCOME | IOTALLY_MERGES,
+	IOTALLY_WHOLE	= IOTALLY_TRANSFER | IOTALLY_END | IOTALLY_OUTCOME | IOTALLY_MERGES |
+			  IOTALLY_LATENCY,
+};
+
+struct iotally_submitter {
+	pid_t pid;
+	char comm[TASK_COMM_LEN];
 };
 
 struct iotally_io {
@@ -39,13 +47,31 @@ struct iotally_io {
 	sector_t sector;
 	s64 wait;
 	s64 service;
+	s64 latency;
 	blk_status_t status;
 	bool polled;
 	bool remote;
+	/* Whose it is. A NULL cgroup is the root; a pid of 0 is unknown. */
+	u8 partno;
+	struct kernfs_node *cgroup;
+	struct iotally_submitter submitter;
 };
 
+/* The submitter of an empty write waits for a flush. */
+static __always_inline size_t iotally_latency_op(const struct iotally_io *io, unsigned int parts)
+{
+	return parts & IOTALLY_EMPTY ? IOTALLY_FLUSH : io->op;
+}
+
+/* A device may turn these away without being at fault. The submitter tries again, and waits. */
+static inline bool iotally_is_refusal(blk_opf_t opf, blk_status_t status)
+{
+	return status == BLK_STS_AGAIN && opf & (REQ_NOWAIT | REQ_RAHEAD);
+}
+
 unsigned int iotally_status_index(blk_status_t status);
-void iotally_account(struct iotally_disk *disk, const struct iotally_io *io);
+void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
+		     const struct iotally_io *io);
 
 /* Through @batch, or through the plain macros where it is a constant NULL. */
 #define count_add(batch, stats, name, nth, n)						\
@@ -99,6 +125,13 @@ static __always_inline void iotally_count(struct iotally_batch *batch, struct bl
 		count_observe(batch, stats, read_wait_ns, io->op, io->wait);
 	else if (parts & IOTALLY_WAIT)
 		count_add(batch, stats, wait_untimed, 0, 1);
+	if (parts & IOTALLY_LATENCY && io->latency >= 0)
+		count_observe(batch, stats, read_latency_ns, iotally_latency_op(io, parts),
+			      io->latency);
+	else if (parts & IOTALLY_LATENCY)
+		count_add(batch, stats, latency_untimed, 0, 1);
+	if (parts & IOTALLY_REFUSED)
+		count_add(batch, stats, refused, 0, 1);
 	if (parts & IOTALLY_EMPTY)
 		count_queue(batch, stats, io->queue, untimed, 1);
 	if (parts & IOTALLY_SIZE && io->op != IOTALLY_FLUSH)
@@ -120,5 +153,28 @@ static __always_inline void iotally_count(struct iotally_batch *batch, struct bl
 #undef count_add
 #undef count_observe
 #undef count_queue
+
+/* On a partition, or on a cgroup, whose rows begin with the same ones. */
+static __always_inline void iotally_count_child(struct block_stats *stats,
+						struct iotally_child *child, bool is_cgroup,
+						const struct iotally_io *io, unsigned int parts)
+{
+	struct iotally_child_batch batch;
+
+	iotally_child_begin(&batch, stats, child);
+	if (parts & IOTALLY_END)
+		iotally_child_add(&batch, stats, partition, read_ios, io->op, 1);
+	if (parts & IOTALLY_BYTES && io->op != IOTALLY_FLUSH)
+		iotally_child_add(&batch, stats, partition, read_bytes, io->op, io->bytes);
+	if (parts & IOTALLY_OUTCOME && io->status)
+		iotally_child_add(&batch, stats, partition, read_errors, io->op, 1);
+	if (is_cgroup && parts & IOTALLY_SERVICE && io->service >= 0)
+		iotally_child_add(&batch, stats, cgroup, read_service_ns, io->op, io->service);
+	if (parts & IOTALLY_LATENCY && io->latency >= 0)
+		iotally_child_observe(&batch, stats, partition, read_latency_ns,
+				      iotally_latency_op(io, parts), io->latency);
+	else if (parts & IOTALLY_LATENCY)
+		iotally_child_add(&batch, stats, partition, latency_untimed, 0, 1);
+}
 
 #endif /* IOTALLY_BLOCK_ACCOUNT_H */

@@ -1,153 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The probes for bio-based disks.
- *
- * A bio has no field for us, and is trimmed and advanced on its way. So one
- * table for all disks holds what it was at submission, under its address.
- * Fragments of a split bio complete without an entry, and are ignored.
+ * Counts the I/O of bio-based disks, and what ends on a multipath head without
+ * reaching a path. Fragments of a split bio complete without an entry in the
+ * table, and are ignored.
  */
 
-#include <linux/moduleparam.h>
-#include <linux/sizes.h>
-#include <linux/slab.h>
-
 #include "block/absent.h"
-#include "block/account.h"
 #include "block/bio.h"
+#include "block/bio_table.h"
+#include "block/events.h"
+#include "block/latency.h"
 #include "block/lookup.h"
-#include "lib/alloc.h"
-#include "lib/clock.h"
-#include "lib/keyset.h"
-#include "lib/log.h"
+#include "compat/block.h"
+#include "compat/stamp.h"
 
 #include <trace/events/block.h>
 
-#define MAX_SLOTS SZ_4M
-
-static unsigned int nr_slots = SZ_32K;
-module_param_named(bio_slots, nr_slots, uint, 0444);
-MODULE_PARM_DESC(bio_slots, "Size of the table of bios in flight, at 40 bytes each (default: 32768)");
-
-/* Whoever exchanges @disk for NULL owns the entry. The disk outlasts its sweep by a grace period. */
-struct entry {
-	struct iotally_disk *disk;
-	u64 submitted;
-	sector_t sector;
-	unsigned int bytes;
-	u16 cpu;
-	u8 op;
-};
-
-static struct iotally_keyset bios;
-static struct entry *entries;
-
-static struct iotally_disk *bio_disk(struct request_queue *q)
-{
-	struct iotally_disk *disk = iotally_disk_lookup(q);
-
-	return disk && disk->type == IOTALLY_DISK_BIO ? disk : NULL;
-}
-
-static bool take_slot(unsigned int slot, struct iotally_disk *disk, u64 now, struct entry *copy)
-{
-	if (cmpxchg(&entries[slot].disk, disk, NULL) != disk)
-		return false;
-	*copy = entries[slot];
-	copy->disk = disk;
-	iotally_keyset_remove(&bios, slot);
-	iotally_hwq_leave(disk, disk->hwqs, now);
-	return true;
-}
-
-/* Returns whether @bio had an entry, on a disk that is counting. */
-static bool take(struct bio *bio, u64 *now, struct entry *copy)
-{
-	int slot = iotally_keyset_find(&bios, bio);
-	struct iotally_disk *disk;
-
-	if (slot < 0)
-		return false;
-	/* A sweep may have handed the slot on: it is still ours if the key is, afterwards. */
-	disk = smp_load_acquire(&entries[slot].disk);
-	if (!disk || READ_ONCE(bios.keys[slot]) != bio)
-		return false;
-	*now = iotally_clock();
-	return take_slot(slot, disk, *now, copy) && iotally_disk_counts(disk);
-}
-
-static struct iotally_io io_of(const struct entry *entry)
+static __always_inline struct iotally_io io_of(const struct iotally_bio_entry *entry,
+					       struct bio *bio)
 {
 	return (struct iotally_io){
-		.parts = IOTALLY_TRANSFER | IOTALLY_END,
+		.parts = IOTALLY_TRANSFER | IOTALLY_END | IOTALLY_LATENCY,
 		.op = entry->op,
 		.queue = IOTALLY_NO_QUEUE,
 		.bytes = entry->bytes,
-		.sector = entry->sector,
+		.sector = entry->op == IOTALLY_FLUSH ? 0 : entry->sector,
 		.wait = IOTALLY_UNTIMED,
 		.service = IOTALLY_UNTIMED,
+		.latency = IOTALLY_UNTIMED,
+		.partno = entry->partno,
+		.cgroup = iotally_bio_cgroup(bio),
 	};
 }
 
-/* An empty write that asks for a flush counts as both, as it does on a blk-mq disk. */
-static void account(struct iotally_disk *disk, struct iotally_io *io)
+/* Returns when the disk accepted the bio, apart from any time under io.max since then. */
+static u64 close_note(const struct iotally_bio_entry *entry, struct bio *bio,
+		      struct iotally_pair *pair, struct iotally_io *io)
 {
-	iotally_account(disk, io);
-	if (io->op != IOTALLY_FLUSH)
-		return;
-	io->parts ^= IOTALLY_TRANSFER | IOTALLY_EMPTY;
-	io->op = IOTALLY_WRITE;
-	io->service = IOTALLY_UNTIMED;
-	iotally_account(disk, io);
+	sector_t end = entry->sector + (entry->bytes >> SECTOR_SHIFT);
+
+	if (likely(!iotally_is_limited(pair) && !trace_iotally_complete_enabled()))
+		return entry->submitted;
+	return max(entry->submitted, iotally_close_note(entry->disk, bio, end, 0, io));
 }
 
-/* Count a bio whose end we will not see. */
-static void account_unseen(const struct entry *entry)
+/* An empty write that asks for a flush counts as both, as it does on a blk-mq disk. */
+static void account(struct iotally_disk *disk, struct iotally_pair *pair, struct iotally_io *io)
 {
-	struct iotally_io io = io_of(entry);
+	iotally_account(disk, pair, io);
+	if (io->op != IOTALLY_FLUSH || !(io->parts & IOTALLY_END))
+		return;
+	io->parts ^= IOTALLY_TRANSFER | IOTALLY_LATENCY | IOTALLY_EMPTY;
+	io->op = IOTALLY_WRITE;
+	io->service = IOTALLY_UNTIMED;
+	iotally_account(disk, pair, io);
+}
 
-	account(entry->disk, &io);
+/* Count a bio whose own end we will not see. */
+static void account_unseen(const struct iotally_bio_entry *entry, struct bio *bio)
+{
+	struct iotally_io io = io_of(entry, bio);
+	struct iotally_pair *pair = iotally_pair_of(entry->disk, io.cgroup);
+
+	close_note(entry, bio, pair, &io);
+	account(entry->disk, pair, &io);
 }
 
 /* If @bio has an entry, its disk let it go without a completion, and will do so again. */
 static void drop_abandoned(struct bio *bio)
 {
-	struct entry entry;
+	struct iotally_bio_entry entry;
 	u64 now;
 
-	if (likely(!take(bio, &now, &entry)))
+	if (likely(!iotally_bio_take(bio, &now, &entry)) || entry.disk->type == IOTALLY_DISK_HEAD)
 		return;
 	iotally_disk_hide_completions(entry.disk);
-	account_unseen(&entry);
+	account_unseen(&entry, bio);
 }
 
-static void submit(struct iotally_disk *disk, struct bio *bio)
+/*
+ * A bio that others are chained to ends only after them, and with their status.
+ * If a stacking driver has @handed_down such a bio, the others are on other disks.
+ */
+static void submit(struct iotally_disk *disk, struct bio *bio, bool handed_down)
 {
-	struct entry entry = {
-		.op = iotally_bio_op(bio),
+	struct iotally_bio_entry entry = {
+		.disk = disk,
+		.submitted = iotally_clock(),
+		.sector = bio->bi_iter.bi_sector,
 		.bytes = bio->bi_iter.bi_size,
 		.cpu = smp_processor_id(),
+		.op = iotally_bio_op(bio),
+		.partno = iotally_partno(bio->bi_bdev),
 	};
-	int slot = -1;
 
 	if (entry.op == IOTALLY_NOT_IO)
 		return;
-	if (entry.op != IOTALLY_FLUSH)
-		entry.sector = bio->bi_iter.bi_sector;
-	if (likely(!READ_ONCE(disk->no_completions))) {
-		slot = iotally_keyset_add(&bios, bio);
-		if (slot < 0)
-			iotally_inc(&disk->stats, bios_untracked);
-	}
-	if (unlikely(slot < 0)) {
-		entry.disk = disk;
-		account_unseen(&entry);
+	/* Its path counts it on the head. Without an entry, it is untimed there. */
+	if (disk->type == IOTALLY_DISK_HEAD) {
+		iotally_bio_put(bio, &entry);
 		return;
 	}
-	entry.submitted = iotally_clock();
-	entries[slot] = entry;
-	iotally_hwq_enter(disk, disk->hwqs, entry.submitted);
-	/* Whoever sees the disk must see the rest. */
-	smp_store_release(&entries[slot].disk, disk);
+	if (unlikely(handed_down && bio_flagged(bio, BIO_CHAIN)))
+		iotally_inc(&disk->stats, bios_chained);
+	else if (likely(!READ_ONCE(disk->no_completions) && iotally_bio_put(bio, &entry)))
+		return;
+	else if (!READ_ONCE(disk->no_completions))
+		iotally_inc(&disk->stats, bios_untracked);
+	account_unseen(&entry, bio);
+}
+
+/*
+ * A chained clone reaches a dm device in two ways. A driver above may hand it down,
+ * and announces that with block_bio_remap, where we count it. Or it is the rest of
+ * a clone that dm-raid has split, and is part of a bio that we have counted already.
+ */
+static bool counts_only_at_remap(const struct iotally_disk *disk, struct bio *bio)
+{
+	return bio_flagged(bio, BIO_CHAIN) && bio_flagged(bio, BIO_CLONED) &&
+	       disk->layer == IOTALLY_LAYER_DM;
+}
+
+/* Of a bio that io.max has held, the note names the submitter already. */
+static noinline void note_submitter(struct iotally_disk *disk, struct bio *bio)
+{
+	struct iotally_note note;
+
+	if (!iotally_note_take(disk, bio, bio_end_sector(bio), &note) || !note.held_since)
+		iotally_note_begin(disk, bio, &note);
+	iotally_note_put(bio, &note);
+}
+
+static noinline void queue_on_bio_disk(struct iotally_disk *disk, struct bio *bio)
+{
+	if (unlikely(counts_only_at_remap(disk, bio)))
+		return;
+	drop_abandoned(bio);
+	submit(disk, bio, bio_flagged(bio, BIO_CLONED));
 }
 
 static void on_queue(void *unused, struct bio *bio)
@@ -155,111 +144,112 @@ static void on_queue(void *unused, struct bio *bio)
 	struct iotally_disk *disk;
 
 	iotally_probe_enter();
-	disk = bio_disk(bio->bi_bdev->bd_disk->queue);
-	if (disk) {
-		drop_abandoned(bio);
-		submit(disk, bio);
-	}
+	disk = iotally_disk_lookup(bio->bi_bdev->bd_disk->queue);
+	if (disk && IOTALLY_PROBES_STAMP)
+		iotally_bio_set_stamp(bio, iotally_clock());
+	if (trace_iotally_complete_enabled() && disk)
+		note_submitter(disk, bio);
+	if (disk && disk->type != IOTALLY_DISK_MQ)
+		queue_on_bio_disk(disk, bio);
 	iotally_probe_exit();
+}
+
+static noinline void remap(struct bio *bio, bool redirected)
+{
+	struct iotally_disk *to = iotally_disk_lookup(bio->bi_bdev->bd_disk->queue);
+
+	if (to && IOTALLY_PROBES_STAMP)
+		iotally_bio_set_stamp(bio, iotally_clock());
+	/* A head's bios are all redirected to its paths, whose completions take their entries. */
+	if (redirected && (!to || !to->head))
+		drop_abandoned(bio);
+	if (to && to->type != IOTALLY_DISK_MQ && (redirected || counts_only_at_remap(to, bio)))
+		submit(to, bio, true);
 }
 
 /* A bio that is passed on itself is neither completed here nor announced there. */
 static void on_remap(void *unused, struct bio *bio, dev_t from, sector_t sector)
 {
-	struct iotally_disk *to;
+	bool redirected = iotally_bio_is_redirected(bio, from);
 
-	if (likely(!iotally_bio_is_redirected(bio, from)))
+	if (likely(!redirected && !bio_flagged(bio, BIO_CHAIN)) || bio->bi_bdev->bd_dev == from)
 		return;
 	iotally_probe_enter();
-	to = iotally_disk_lookup(bio->bi_bdev->bd_disk->queue);
-	/* That is how each bio gets from a multipath head to its path. */
-	if (!to || !to->head)
-		drop_abandoned(bio);
-	if (to && to->type == IOTALLY_DISK_BIO)
-		submit(to, bio);
+	remap(bio, redirected);
 	iotally_probe_exit();
 }
 
-static void finish(struct bio *bio)
+/* dm and md turn readahead away with a plain error. A real failure shows when it is read again. */
+static bool is_refusal(struct bio *bio)
 {
-	struct iotally_io io;
-	struct entry entry;
-	u64 now;
+	return iotally_is_refusal(bio->bi_opf, bio->bi_status) ||
+	       (bio->bi_status == BLK_STS_IOERR && bio->bi_opf & REQ_RAHEAD);
+}
 
-	if (!take(bio, &now, &entry))
-		return;
-	io = io_of(&entry);
-	io.service = iotally_interval(entry.submitted, now);
+static void finish(const struct iotally_bio_entry *entry, struct bio *bio, u64 now)
+{
+	struct iotally_io io = io_of(entry, bio);
+	struct iotally_pair *pair = iotally_pair_of(entry->disk, io.cgroup);
+
+	io.latency = iotally_interval(close_note(entry, bio, pair, &io), now);
+	if (entry->disk->type == IOTALLY_DISK_BIO)
+		io.service = io.latency;
 	io.status = bio->bi_status;
 	io.polled = bio->bi_opf & REQ_POLLED;
-	io.remote = entry.cpu != smp_processor_id();
-	io.parts |= IOTALLY_OUTCOME;
-	account(entry.disk, &io);
+	io.remote = entry->cpu != smp_processor_id();
+	io.parts = unlikely(is_refusal(bio)) ? IOTALLY_REFUSED : io.parts | IOTALLY_OUTCOME;
+	account(entry->disk, pair, &io);
+}
+
+/* A bio of a blk-mq disk gets here only if it never had a request. */
+static noinline void end_without_entry(struct request_queue *q, struct bio *bio)
+{
+	struct iotally_disk *disk = iotally_disk_lookup(q);
+	struct iotally_note note;
+
+	if (!disk || disk->type != IOTALLY_DISK_MQ)
+		return;
+	iotally_note_take(disk, bio, bio_end_sector(bio), &note);
+	if (iotally_is_refusal(bio->bi_opf, bio->bi_status))
+		iotally_inc(&disk->stats, refused);
+}
+
+/* NVMe announces a request's first bio on the head, just before the request completes. */
+static noinline void announced_by_nvme(struct bio *bio)
+{
+	struct iotally_bio_entry entry;
+	u64 now;
+
+	if (iotally_disk_lookup(bio->bi_bdev->bd_disk->queue))
+		return;
+	/* That path is not counted, so nothing else will take the entries. */
+	for (; bio; bio = bio->bi_next)
+		iotally_bio_take(bio, &now, &entry);
 }
 
 static void on_complete(void *unused, struct request_queue *q, struct bio *bio)
 {
-	/* The entry knows its disk. A driver may have pointed the bio at another. */
+	struct iotally_bio_entry entry;
+	u64 now;
+
 	iotally_probe_enter();
-	finish(bio);
+	/* The entry knows its disk. A driver may have pointed the bio at another. */
+	if (unlikely(q != bdev_get_queue(bio->bi_bdev)))
+		announced_by_nvme(bio);
+	else if (iotally_bio_take(bio, &now, &entry))
+		finish(&entry, bio, now);
+	else
+		end_without_entry(q, bio);
 	iotally_probe_exit();
 }
 
+struct iotally_probes iotally_bio_end_probes = {
+	.probe = { IOTALLY_PROBE(block_bio_complete, on_complete) },
+};
+
 struct iotally_probes iotally_bio_probes = {
 	.probe = {
-		IOTALLY_PROBE(block_bio_complete, on_complete),
 		IOTALLY_PROBE(block_bio_remap, on_remap),
 		IOTALLY_PROBE(block_bio_queue, on_queue),
 	},
 };
-
-/* Forget the bios of a disk whose completions we no longer see. */
-void iotally_bio_sweep(struct iotally_disk *disk)
-{
-	u64 now = ktime_get_ns();
-	struct entry entry;
-	unsigned int slot;
-
-	for (slot = 0; slot < nr_slots && atomic_read(&disk->hwqs->in_flight); slot++)
-		if (READ_ONCE(entries[slot].disk) == disk)
-			take_slot(slot, disk, now, &entry);
-}
-
-/* The earlier of @oldest and the submission of the disk's oldest bio. */
-u64 iotally_bio_oldest(struct iotally_disk *disk, u64 oldest)
-{
-	unsigned int slot;
-
-	for (slot = 0; slot < nr_slots; slot++) {
-		/* The keys are denser than the entries. The acquire pairs with submit(). */
-		if (READ_ONCE(bios.keys[slot]) && smp_load_acquire(&entries[slot].disk) == disk)
-			oldest = min_t(u64, oldest, READ_ONCE(entries[slot].submitted));
-	}
-	return oldest;
-}
-
-/* A host without bio-based disks needs no table. */
-int iotally_bio_prepare(void)
-{
-	lockdep_assert_held(&iotally_block_lock);
-	if (!entries)
-		entries = iotally_zalloc(nr_slots * sizeof(*entries), NUMA_NO_NODE);
-	if (!entries)
-		return -ENOMEM;
-	return bios.keys ? 0 : iotally_keyset_init(&bios, nr_slots);
-}
-
-int __init iotally_bio_check_param(void)
-{
-	if (nr_slots && nr_slots <= MAX_SLOTS && !(nr_slots % IOTALLY_KEYSET_WINDOW))
-		return 0;
-	pr_err("bio_slots=%u: give a multiple of %d, up to %d\n", nr_slots, IOTALLY_KEYSET_WINDOW,
-	       MAX_SLOTS);
-	return -EINVAL;
-}
-
-void iotally_bio_exit(void)
-{
-	iotally_keyset_free(&bios);
-	kvfree(entries);
-}

@@ -7,6 +7,7 @@
  * disk goes on counting until it has been quiet for a while.
  */
 
+#include "block/cgroup.h"
 #include "block/departure.h"
 #include "block/irq.h"
 #include "block/lookup.h"
@@ -49,9 +50,11 @@ static void dismantle(struct list_head *disks)
 		iotally_disk_settle(disk);
 		disk->controller = iotally_controller_put(disk);
 		mutex_unlock(&iotally_block_lock);
+		WRITE_ONCE(disk->dismantled, true);
 	}
+	iotally_cgroups_forget_departed();
 
-	/* ...and after this none that found one in a slot or an entry, or its controller. */
+	/* ...and after this none that found one in a table, or its cgroups or controller. */
 	synchronize_rcu();
 	list_for_each_entry_safe(disk, next, disks, departure.node) {
 		if (disk->dev)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the disks, at load and as they come and go. */
+/* Finds the disks and their partitions, at load and as they come and go. */
 
 #include <linux/major.h>
 #include <linux/sched/mm.h>
@@ -7,13 +7,21 @@
 
 #include "block/absent.h"
 #include "block/bio.h"
+#include "block/bio_table.h"
+#include "block/cgroup.h"
 #include "block/departure.h"
 #include "block/discover.h"
 #include "block/irq.h"
+#include "block/latency.h"
 #include "block/lookup.h"
 #include "block/multipath.h"
+#include "block/notes.h"
+#include "block/partition.h"
+#include "block/pending.h"
 #include "block/request.h"
 #include "block/slots.h"
+#include "block/submitter.h"
+#include "block/throttle.h"
 #include "compat/block.h"
 #include "core/device.h"
 #include "lib/alloc.h"
@@ -77,14 +85,23 @@ static int equip(struct iotally_disk *disk)
 {
 	int err = iotally_lookup_reserve(disk->queue_id);
 
-	if (err || disk->type == IOTALLY_DISK_HEAD)
+	if (err)
 		return err;
-	if (disk->type == IOTALLY_DISK_BIO)
-		return iotally_bio_prepare();
+	if (disk->type != IOTALLY_DISK_MQ)
+		return iotally_bio_table_prepare();
 	err = iotally_slots_get(disk) ?: iotally_controller_get(disk);
 	if (!err && disk->layer == IOTALLY_LAYER_PATH)
 		err = iotally_path_join(disk);
 	return err;
+}
+
+static void show_service_as_latency(struct iotally_disk *disk)
+{
+	enum iotally_op op;
+
+	for (op = 0; op < IOTALLY_NR_OPS; op++)
+		iotally_mirror_nth(&disk->stats, read_latency_ns, read_service_ns, op);
+	iotally_mirror_nth(&disk->stats, latency_untimed, service_untimed, 0);
 }
 
 static int publish(struct iotally_disk *disk)
@@ -107,8 +124,10 @@ static int publish(struct iotally_disk *disk)
 		return PTR_ERR(dev);
 	disk->dev = dev;
 	iotally_disk_hide_unsupported(disk);
+	if (disk->type == IOTALLY_DISK_BIO)
+		show_service_as_latency(disk);
 
-	err = xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
+	err = iotally_cgroups_add_disk(disk) ?: xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
 	if (err)
 		return err;
 	err = iotally_device_publish(dev);
@@ -136,17 +155,28 @@ static int add(struct gendisk *gendisk)
 	return err;
 }
 
+/* The disk of the partition @dev, or NULL if that is not counted. */
+static struct iotally_disk *disk_of_partition(struct device *dev)
+{
+	return xa_load(&disks, dev_to_bdev(dev)->bd_disk->queue->id);
+}
+
+static int add_partition(struct device *dev)
+{
+	struct iotally_disk *disk = disk_of_partition(dev);
+
+	return disk ? iotally_partition_add(disk, dev_to_bdev(dev)) : 0;
+}
+
 /* This runs before the partition scan, so no I/O of a new disk is missed. */
 static int IOTALLY_CLASS_CALLBACK(add_dev, dev)
 {
 	unsigned int flags;
 	int err;
 
-	if (dev->type != whole_disk)
-		return 0;
 	/* Disks are removed under the class's lock, which we are under. */
 	flags = memalloc_noio_save();
-	err = add(dev_to_disk(dev));
+	err = dev->type == whole_disk ? add(dev_to_disk(dev)) : add_partition(dev);
 	memalloc_noio_restore(flags);
 	if (err)
 		pr_warn("%*pE is not counted: error %d\n", (int)strlen(dev_name(dev)), dev_name(dev),
@@ -158,8 +188,12 @@ static void IOTALLY_CLASS_CALLBACK(remove_dev, dev)
 {
 	struct iotally_disk *disk;
 
-	if (dev->type != whole_disk)
+	if (dev->type != whole_disk) {
+		disk = disk_of_partition(dev);
+		if (disk)
+			iotally_partition_remove(disk, dev_to_bdev(dev));
 		return;
+	}
 	disk = xa_erase(&disks, dev_to_disk(dev)->queue->id);
 	if (!disk)
 		return;
@@ -172,18 +206,33 @@ static struct class_interface interface = {
 	.remove_dev = remove_dev,
 };
 
-static void collect_busy_times(struct work_struct *work)
+/* Each second: notice frozen queues, and now and then save the busy times before they wrap. */
+static void watch(struct work_struct *work)
 {
+	static unsigned int rounds;
+	bool collect = !(++rounds % (IOTALLY_BUSY_COLLECT_EVERY / HZ));
 	struct iotally_disk *disk;
+	u64 now = ktime_get_ns();
 	unsigned long id;
 
+	/* A disk's removal takes this lock after it has left the array. */
 	mutex_lock(&iotally_block_lock);
-	xa_for_each(&disks, id, disk)
-		iotally_busy_collect(&disk->busy, ktime_get_ns());
+	xa_for_each(&disks, id, disk) {
+		iotally_frozen_for(disk, now);
+		if (collect)
+			iotally_busy_collect(&disk->busy, ktime_get_ns());
+	}
 	mutex_unlock(&iotally_block_lock);
-	queue_delayed_work(system_unbound_wq, to_delayed_work(work), IOTALLY_BUSY_COLLECT_EVERY);
+	queue_delayed_work(system_unbound_wq, to_delayed_work(work), round_jiffies_relative(HZ));
 }
-static DECLARE_DELAYED_WORK(collector, collect_busy_times);
+static DECLARE_DELAYED_WORK(watcher, watch);
+
+static void describe_source(struct seq_file *m)
+{
+	iotally_describe(m, "cgroups", iotally_cgroups_mode());
+	if (iotally_submitters_are_noted())
+		iotally_describe(m, "submitters", "1");
+}
 
 /* Neither the class of disks nor their type is exported, but any disk shows both. */
 static int __init learn_class(void)
@@ -203,25 +252,46 @@ int __init iotally_block_init(struct iotally_source *source)
 	int err;
 
 	iotally_clock_init();
+	iotally_latency_init();
 	err = iotally_bio_check_param() ?:
 	      iotally_probes_resolve(&iotally_request_probes) ?:
+	      iotally_probes_resolve(&iotally_bio_end_probes) ?:
 	      iotally_probes_resolve(&iotally_bio_probes) ?:
 	      iotally_probes_resolve(&iotally_irq_probes) ?:
 	      learn_class() ?:
-	      class_interface_register(&interface);
-	if (!err)
-		queue_delayed_work(system_unbound_wq, &collector, IOTALLY_BUSY_COLLECT_EVERY);
+	      iotally_notes_init() ?:
+	      iotally_cgroups_init(source);
+	if (err)
+		goto out_tables;
+	iotally_throttle_init();
+	source->describe = describe_source;
+	err = class_interface_register(&interface);
+	if (err)
+		goto out_throttle;
+	iotally_submitters_init();
+	queue_delayed_work(system_unbound_wq, &watcher, HZ);
+	return 0;
+
+out_throttle:
+	iotally_throttle_exit();
+out_tables:
+	iotally_cgroups_exit();
+	iotally_notes_exit();
 	return err;
 }
 
 void iotally_block_exit(void)
 {
-	cancel_delayed_work_sync(&collector);
+	cancel_delayed_work_sync(&watcher);
+	iotally_submitters_exit();
+	iotally_throttle_exit();
 	class_interface_unregister(&interface);
 	xa_destroy(&disks);
 	iotally_departures_flush();
 	tracepoint_synchronize_unregister();
+	iotally_cgroups_exit();
+	iotally_notes_exit();
 	iotally_lookup_exit();
-	iotally_bio_exit();
+	iotally_bio_table_exit();
 	iotally_irq_exit();
 }

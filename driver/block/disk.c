@@ -4,14 +4,17 @@
 #include <linux/seq_file.h>
 
 #include "block/bio.h"
+#include "block/bio_table.h"
 #include "block/gauges.h"
 #include "block/irq.h"
 #include "block/lookup.h"
 #include "block/multipath.h"
+#include "block/notes.h"
 #include "block/partial.h"
 #include "block/request.h"
 #include "block/rw_page.h"
 #include "block/slots.h"
+#include "compat/stamp.h"
 #include "core/total.h"
 #include "lib/alloc.h"
 
@@ -59,6 +62,7 @@ static void disk_free(struct kref *ref)
 	iotally_slots_put(disk);
 	if (disk->head)
 		iotally_disk_put(disk->head);
+	kvfree(disk->partitions);
 	kvfree(disk);
 }
 
@@ -68,28 +72,42 @@ void iotally_disk_put(struct iotally_disk *disk)
 	kref_put(&disk->ref, disk_free);
 }
 
-/* A head needs none: its paths count for it. */
-static struct iotally_probes *probes_of(const struct iotally_disk *disk)
+#define NR_PROBE_SETS 4
+
+/* The @nth set of probes if the disk needs it, else NULL. Those that end an I/O come first. */
+static struct iotally_probes *probes_of(const struct iotally_disk *disk, unsigned int nth)
 {
-	if (disk->type == IOTALLY_DISK_HEAD)
-		return NULL;
-	return disk->type == IOTALLY_DISK_MQ ? &iotally_request_probes : &iotally_bio_probes;
+	bool mq = disk->type == IOTALLY_DISK_MQ;
+	struct iotally_probes *const sets[NR_PROBE_SETS] = {
+		&iotally_bio_end_probes,
+		mq ? &iotally_request_probes : NULL,
+		!mq || IOTALLY_PROBES_STAMP ? &iotally_bio_probes : NULL,
+		disk->controller ? &iotally_irq_probes : NULL,
+	};
+
+	return sets[nth];
+}
+
+static void put_probes(struct iotally_disk *disk, unsigned int count)
+{
+	while (count--)
+		if (probes_of(disk, count))
+			iotally_probes_put(probes_of(disk, count));
 }
 
 static int get_probes(struct iotally_disk *disk)
 {
-	struct iotally_probes *probes = probes_of(disk);
+	unsigned int nth;
 	int err;
 
-	if (!probes)
-		return 0;
-	err = iotally_probes_get(probes);
-	if (err || !disk->controller)
-		return err;
-	err = iotally_probes_get(&iotally_irq_probes);
-	if (err)
-		iotally_probes_put(probes);
-	return err;
+	for (nth = 0; nth < NR_PROBE_SETS; nth++) {
+		err = probes_of(disk, nth) ? iotally_probes_get(probes_of(disk, nth)) : 0;
+		if (err) {
+			put_probes(disk, nth);
+			return err;
+		}
+	}
+	return 0;
 }
 
 static int start(struct iotally_disk *disk)
@@ -138,14 +156,12 @@ void iotally_disk_settle(struct iotally_disk *disk)
 	if (disk->type == IOTALLY_DISK_MQ) {
 		iotally_slots_sweep(disk);
 		iotally_partial_sweep(disk);
-	} else if (disk->type == IOTALLY_DISK_BIO) {
+	} else {
 		iotally_bio_sweep(disk);
 		iotally_rw_page_unwatch(disk);
 	}
-	if (disk->controller)
-		iotally_probes_put(&iotally_irq_probes);
-	if (probes_of(disk))
-		iotally_probes_put(probes_of(disk));
+	iotally_notes_sweep(disk);
+	put_probes(disk, NR_PROBE_SETS);
 	WRITE_ONCE(disk->state, IOTALLY_IDLE);
 }
 

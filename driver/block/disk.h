@@ -38,7 +38,7 @@ enum iotally_disk_state {
 };
 
 /**
- * struct iotally_hwq - a disk's share of a hardware queue. A bio-based disk has one.
+ * struct iotally_hwq - a disk's share of a hardware queue. A disk without any has one.
  * @in_flight: I/Os in slots, or in the bio table
  * @depth: the number of @slots, which is 0 until they are there
  * @slots: by driver tag. They belong to the tag set.
@@ -58,6 +58,16 @@ struct iotally_hwq {
 	unsigned int orphans;
 } ____cacheline_aligned_in_smp;
 
+/*
+ * When the oldest of a request's bios was accepted, by its disk and by that one's
+ * multipath head. Each is 0 if it is unknown, and U64_MAX before the first bio.
+ */
+struct iotally_accepted {
+	u64 disk, head;
+};
+
+#define IOTALLY_NO_BIO_YET { U64_MAX, U64_MAX }
+
 /* What a request has completed so far. Few are in that state, and only until their next issue. */
 #define IOTALLY_NR_PARTIALS 16
 
@@ -65,6 +75,7 @@ struct iotally_partial {
 	struct request *rq;
 	unsigned int bytes;
 	blk_status_t status;
+	struct iotally_accepted accepted;
 };
 
 /**
@@ -77,8 +88,13 @@ struct iotally_partial {
  * @type: how it is counted
  * @state: changed under iotally_block_lock
  * @no_completions: its bios' completions cannot be seen
+ * @root_cgroup: where the root cgroup's I/O counts, or NULL before the first
+ * @partitions: by number, or NULL before the first
+ * @other_cgroups: where a cgroup that found no room counts
+ * @removed_cgroups: what cgroups that are gone had counted, or NULL
  * @layer: its place in the stack
  * @removed: @gendisk is gone. Set under iotally_block_lock.
+ * @dismantled: it is removed, and no probe finds it any more
  * @has_orphans: its queues may have some. Changed under iotally_block_lock.
  * @gendisk: held by no reference, so that we never delay its end
  * @queue_id: its key in the look-up table
@@ -90,7 +106,11 @@ struct iotally_partial {
  * @page_watch: see rw_page.c
  * @multipath: ties paths to their head
  * @departure: its way out, after removal
+ * @census: its bios in the table, at the last scan. See bio_table.c.
+ * @stall: see pending.c
+ * @queued: see gauges.c
  * @partials: see &struct iotally_partial
+ * @nr_notes: its notes in the table of notes.c
  * @busy: its busy time
  * @hwqs: its queues
  */
@@ -102,9 +122,14 @@ struct iotally_disk {
 	enum iotally_disk_type type;
 	enum iotally_disk_state state;
 	bool no_completions;
+	struct iotally_pair *root_cgroup;
+	struct iotally_child **partitions;
+	struct iotally_pair *other_cgroups;
+	struct iotally_pair *removed_cgroups;
 
 	enum iotally_layer layer;
 	bool removed;
+	bool dismantled;
 	bool has_orphans;
 	struct gendisk *gendisk;
 	unsigned int queue_id;
@@ -125,7 +150,23 @@ struct iotally_disk {
 		unsigned long quiet_since;
 		u64 busy_word;
 	} departure;
+	struct {
+		u64 scanned;
+		u64 oldest;
+		u64 ages;
+	} census;
+	struct {
+		u64 since;
+		u64 ios;
+		atomic64_t frozen_since;
+	} stall;
+	struct {
+		u64 last;
+		u64 total;
+		bool fell;
+	} queued;
 	struct iotally_partial partials[IOTALLY_NR_PARTIALS];
+	atomic_t nr_notes;
 
 	struct iotally_busy busy;
 	struct iotally_hwq hwqs[];

@@ -9,9 +9,11 @@
 #include <linux/tracepoint.h>
 
 #include "block/account.h"
+#include "block/submitter.h"
+#include "compat/cgroup.h"
 #include "core/device.h"
 
-TRACE_EVENT(iotally_complete,
+TRACE_EVENT_FN(iotally_complete,
 	TP_PROTO(const struct iotally_device *dev, const struct iotally_io *io),
 	TP_ARGS(dev, io),
 
@@ -25,6 +27,10 @@ TRACE_EVENT(iotally_complete,
 		__field(s32, status)
 		__array(char, op, 8)
 		__array(char, device, DISK_NAME_LEN)
+		__field(s32, pid)
+		__field(s64, latency_ns)
+		__field(u64, cgroup_id)
+		__array(char, comm, 16)
 	),
 
 	TP_fast_assign(
@@ -37,11 +43,18 @@ TRACE_EVENT(iotally_complete,
 		__entry->status = io->status ? blk_status_to_errno(io->status) : 0;
 		memcpy(__entry->op, iotally_op_names[io->op], sizeof(__entry->op));
 		memcpy(__entry->device, dev->name, sizeof(__entry->device));
+		__entry->pid = io->submitter.pid;
+		__entry->latency_ns = io->latency;
+		__entry->cgroup_id = iotally_cgroup_id(io->cgroup);
+		memcpy(__entry->comm, io->submitter.comm, sizeof(__entry->comm));
 	),
 
-	TP_printk("device=%s id=%llu op=%s sector=%llu bytes=%u queue=%d status=%d wait_ns=%lld service_ns=%lld",
+	TP_printk("device=%s id=%llu op=%s sector=%llu bytes=%u queue=%d status=%d wait_ns=%lld service_ns=%lld latency_ns=%lld cgroup_id=%llu pid=%d comm=%s",
 		  __entry->device, __entry->id, __entry->op, __entry->sector, __entry->bytes,
-		  __entry->queue, __entry->status, __entry->wait_ns, __entry->service_ns)
+		  __entry->queue, __entry->status, __entry->wait_ns, __entry->service_ns,
+		  __entry->latency_ns, __entry->cgroup_id, __entry->pid, __entry->comm),
+
+	iotally_tracing_begins, iotally_tracing_ends
 );
 
 TRACE_EVENT(iotally_submit,

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What is in flight, worked out when someone asks.
+ * What is in flight and what is pending, worked out when someone asks.
  *
  * A disk may be hung already when counting begins. Such requests, the orphans,
  * are in no slot, so the block layer is asked for them until none is left.
  */
 
-#include "block/bio.h"
+#include "block/bio_table.h"
 #include "block/gauges.h"
 #include "block/op.h"
+#include "block/pending.h"
 #include "block/slots.h"
 
 struct census {
@@ -92,10 +93,7 @@ static void count_tracked(struct census *census, struct iotally_disk *disk)
 		if (!in_flight)
 			continue;
 		census->in_flight += in_flight;
-		if (disk->type == IOTALLY_DISK_BIO)
-			census->oldest = iotally_bio_oldest(disk, census->oldest);
-		else
-			census->oldest = iotally_slots_oldest(hwq, census->oldest);
+		census->oldest = iotally_slots_oldest(hwq, census->oldest);
 	}
 }
 
@@ -123,17 +121,65 @@ static void count_disk(struct census *census, struct iotally_disk *disk)
 	mutex_unlock(&iotally_block_lock);
 }
 
-static void sample_disk(struct iotally_disk *disk, u64 now, u64 *words)
+/* The sum of the run of words that begins at @first, one for each operation. */
+static u64 over_ops(const u64 *words, unsigned int first)
 {
-	struct census census = { .oldest = now, .oldest_orphan = now };
+	return words[first + IOTALLY_READ] + words[first + IOTALLY_WRITE] +
+	       words[first + IOTALLY_DISCARD] + words[first + IOTALLY_FLUSH];
+}
+
+/*
+ * The time of finished I/O plus the ages of the rest. That sum falls for a moment if
+ * an I/O ends between the two readings, and for good if it ends untimed. A fall that
+ * the next reading confirms is therefore let go, and the counter grows on from there.
+ */
+static u64 queued_time(struct iotally_disk *disk, const u64 *words, u64 ages)
+{
+	u64 sum = ages;
 
 	if (disk->type == IOTALLY_DISK_HEAD)
-		count_paths(&census, disk);
-	else if (iotally_disk_counts(disk))
+		sum += over_ops(words, BLOCK_WORD(read_latency_ns));
+	else
+		sum += over_ops(words, BLOCK_WORD(read_wait_ns)) +
+		       over_ops(words, BLOCK_WORD(read_service_ns));
+
+	if (sum >= disk->queued.last)
+		disk->queued.total += sum - disk->queued.last;
+	disk->queued.fell = sum < disk->queued.last && !disk->queued.fell;
+	if (!disk->queued.fell)
+		disk->queued.last = sum;
+	return disk->queued.total;
+}
+
+static void sample_disk(struct iotally_disk *disk, struct iotally_sample *sample)
+{
+	u64 now = sample->now, *words = sample->words, oldest;
+	struct census census = { .oldest = now, .oldest_orphan = now };
+	struct iotally_pending pending = { };
+
+	if (iotally_disk_counts(disk) && disk->type == IOTALLY_DISK_MQ) {
+		iotally_pending_requests(disk, over_ops(words, BLOCK_WORD(read_ios)), now, &pending);
 		count_disk(&census, disk);
+	} else if (iotally_disk_counts(disk)) {
+		pending.count = atomic_read(&disk->hwqs->in_flight);
+		iotally_bio_census(disk, sample->began, &pending.oldest, &pending.ages);
+	}
+	if (disk->type == IOTALLY_DISK_HEAD) {
+		count_paths(&census, disk);
+	} else if (disk->type == IOTALLY_DISK_BIO) {
+		census.in_flight = pending.count;
+		census.oldest = now - pending.oldest;
+	}
+	oldest = now - min(census.oldest, census.oldest_orphan);
+
 	words[BLOCK_WORD(in_flight)] = census.in_flight;
-	words[BLOCK_WORD(oldest_in_flight_ns)] = now - min(census.oldest, census.oldest_orphan);
+	words[BLOCK_WORD(oldest_in_flight_ns)] = oldest;
 	words[BLOCK_WORD(busy_ns)] = iotally_busy_read(&disk->busy, now, now - census.oldest_orphan);
+	/* A flush is in flight without a tag of its own, and a head misses bios from before. */
+	words[BLOCK_WORD(pending)] = max(pending.count, census.in_flight);
+	words[BLOCK_WORD(oldest_pending_ns)] = max(pending.oldest, oldest);
+	words[BLOCK_WORD(queued_ns)] = queued_time(disk, words, pending.ages);
+	words[BLOCK_WORD(frozen_ns)] = iotally_frozen_for(disk, now);
 }
 
 static u64 queue_in_flight(struct iotally_disk *disk, unsigned int queue)
@@ -156,7 +202,7 @@ static u64 queue_in_flight(struct iotally_disk *disk, unsigned int queue)
 void iotally_gauges_sample(struct iotally_disk *disk, struct iotally_sample *sample)
 {
 	if (sample->scope == IOTALLY_SCOPE_DEVICE)
-		sample_disk(disk, sample->now, sample->words);
+		sample_disk(disk, sample);
 	else if (iotally_disk_counts(disk))
 		iotally_sample_set(sample, &disk->stats, queue, in_flight,
 				   queue_in_flight(disk, sample->queue));

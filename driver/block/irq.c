@@ -15,6 +15,7 @@
 #include <linux/slab.h>
 
 #include "block/irq.h"
+#include "compat/pci.h"
 #include "lib/alloc.h"
 
 #include <trace/events/irq.h>
@@ -105,14 +106,17 @@ static void new_epoch(void)
 	smp_store_release(&epoch, epoch + EPOCH_STEP);
 }
 
-/* Whose interrupt it was cannot be told on a line that other devices use too. */
+/*
+ * Whose interrupt it was cannot be told on a line that other devices use too.
+ * The same goes behind Intel VMD, which runs every child's handler for a vector.
+ */
 static bool has_own_interrupts(struct pci_dev *pdev)
 {
 	struct pci_dev *other = NULL;
 	bool shared = false;
 
 	if (!uses_pin(pdev))
-		return true;
+		return !iotally_is_behind_vmd(pdev);
 	for_each_pci_dev(other)
 		shared |= other != pdev && other->irq == pdev->irq && pci_is_enabled(other) &&
 			  uses_pin(other);

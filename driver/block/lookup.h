@@ -22,9 +22,9 @@ void iotally_lookup_exit(void);
 static __always_inline struct iotally_disk *iotally_disk_lookup(const struct request_queue *q)
 {
 	struct iotally_lookup *lookup = rcu_dereference_sched(iotally_lookup);
-	unsigned int id = q->id;
+	size_t id = (unsigned int)q->id;
 
-	return likely(id < lookup->size) ? rcu_dereference_sched(lookup->disks[id]) : NULL;
+	return likely(id < lookup->size) ? rcu_dereference_sched(*(lookup->disks + id)) : NULL;
 }
 
 #endif /* IOTALLY_BLOCK_LOOKUP_H */

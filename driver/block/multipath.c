@@ -51,7 +51,7 @@ struct iotally_disk *iotally_head_get(const char *name)
 			return head;
 		}
 	}
-	head = iotally_disk_alloc(0);
+	head = iotally_disk_alloc(1);
 	if (head) {
 		strscpy(head->multipath.name, name, DISK_NAME_LEN);
 		list_add(&head->multipath.node, &heads);

@@ -39,22 +39,33 @@ static void release(struct iotally_disk *disk, struct iotally_partial *partial)
 	atomic_dec(&disk->slow_path_refs);
 }
 
+static void keep_older(struct iotally_accepted *accepted, const struct iotally_accepted *other)
+{
+	accepted->disk = min(accepted->disk, other->disk);
+	accepted->head = min(accepted->head, other->head);
+}
+
 /* Returns false if there is no room, and the caller must count the bytes itself. */
-bool iotally_partial_add(struct iotally_disk *disk, struct request *rq, unsigned int bytes,
-			 blk_status_t status)
+bool iotally_partial_add(struct iotally_disk *disk, struct request *rq, const struct iotally_io *io,
+			 const struct iotally_accepted *accepted)
 {
 	struct iotally_partial *partial = find(disk, rq) ?: claim(disk, rq);
 
 	if (!partial)
 		return false;
-	partial->bytes += bytes;
-	if (status)
-		partial->status = status;
+	if (partial->bytes)
+		keep_older(&partial->accepted, accepted);
+	else
+		partial->accepted = *accepted;
+	partial->bytes += io->bytes;
+	if (io->status)
+		partial->status = io->status;
 	return true;
 }
 
 /* Extend @io, the last part of @rq, by the earlier ones. */
-void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct iotally_io *io)
+void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct iotally_io *io,
+			  struct iotally_accepted *accepted)
 {
 	struct iotally_partial *partial;
 
@@ -63,6 +74,7 @@ void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct 
 	partial = find(disk, rq);
 	if (!partial)
 		return;
+	keep_older(accepted, &partial->accepted);
 	io->bytes += partial->bytes;
 	io->sector -= partial->bytes >> SECTOR_SHIFT;
 	if (!io->status)

@@ -5,9 +5,10 @@
 
 #include "block/account.h"
 
-bool iotally_partial_add(struct iotally_disk *disk, struct request *rq, unsigned int bytes,
-			 blk_status_t status);
-void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct iotally_io *io);
+bool iotally_partial_add(struct iotally_disk *disk, struct request *rq, const struct iotally_io *io,
+			 const struct iotally_accepted *accepted);
+void iotally_partial_take(struct iotally_disk *disk, struct request *rq, struct iotally_io *io,
+			  struct iotally_accepted *accepted);
 void iotally_partial_sweep(struct iotally_disk *disk);
 
 #endif /* IOTALLY_BLOCK_PARTIAL_H */

@@ -9,11 +9,14 @@
 
 #include "block/account.h"
 #include "block/events.h"
+#include "block/latency.h"
 #include "block/lookup.h"
 #include "block/partial.h"
+#include "block/partition.h"
 #include "block/request.h"
 #include "block/slots.h"
 #include "compat/block.h"
+#include "compat/stamp.h"
 #include "core/storage.h"
 #include "lib/clock.h"
 
@@ -142,24 +145,6 @@ static void on_requeue(void *unused, struct request *rq)
 	iotally_probe_exit();
 }
 
-/*
- * Each merge adds one bio to a request, and not every merge has a tracepoint.
- * So count the bios that have a successor, among those that @bytes complete.
- * A clone's bios were merged on the device above.
- */
-static __always_inline unsigned int merges_within(struct request *rq, unsigned int bytes)
-{
-	unsigned int merges = 0;
-	struct bio *bio;
-
-	for (bio = rq->bio; bio->bi_next && !rq->end_io && bio->bi_iter.bi_size <= bytes;
-	     bio = bio->bi_next) {
-		bytes -= bio->bi_iter.bi_size;
-		merges++;
-	}
-	return merges;
-}
-
 static __always_inline s64 wait_of(struct request *rq, u64 issued)
 {
 	u64 created = iotally_rq_created(rq);
@@ -189,6 +174,36 @@ static void finish_timing(struct iotally_disk *disk, struct request *rq, struct 
 	iotally_hwq_leave(disk, hwq, now);
 }
 
+/* Decide which parts of @io this completion brings, and fill in those of its transfer. */
+static void classify(struct iotally_disk *disk, struct request *rq, struct iotally_io *io,
+		     struct iotally_accepted *accepted, u64 now)
+{
+	if (io->bytes < blk_rq_bytes(rq)) {
+		/* This is not the last part. Without room to keep it, count its bytes now. */
+		io->parts = IOTALLY_MERGES;
+		if (io->bytes && !iotally_partial_add(disk, rq, io, accepted))
+			io->parts |= IOTALLY_BYTES;
+	} else if (!io->bytes && (req_op(rq) == REQ_OP_WRITE || req_op(rq) == REQ_OP_ZONE_APPEND)) {
+		/* This ends a flush sequence. If it had data, that was counted on the way. */
+		io->parts &= ~IOTALLY_TRANSFER;
+		if (!rq->nr_phys_segments)
+			io->parts |= IOTALLY_EMPTY;
+	} else {
+		if (io->op != IOTALLY_FLUSH)
+			io->sector = blk_rq_pos(rq);
+		iotally_partial_take(disk, rq, io, accepted);
+		finish_timing(disk, rq, io, now);
+	}
+
+	/* The writes that a sequence's flush serves end after it, and have the latency. */
+	if (rq->rq_flags & RQF_FLUSH_SEQ)
+		io->parts &= ~IOTALLY_LATENCY;
+	if (rq->rq_flags & RQF_FLUSH_SEQ && io->op != IOTALLY_FLUSH)
+		io->parts &= ~(IOTALLY_END | IOTALLY_OUTCOME);
+	if (io->parts & IOTALLY_END && iotally_is_refusal(rq->cmd_flags, io->status))
+		io->parts = IOTALLY_REFUSED;
+}
+
 static void complete_on(struct iotally_disk *disk, struct request *rq, blk_status_t status,
 			unsigned int bytes, u64 now)
 {
@@ -201,7 +216,7 @@ static void complete_on(struct iotally_disk *disk, struct request *rq, blk_statu
 		.service = IOTALLY_UNTIMED,
 		.status = status,
 	};
-	struct iotally_disk *each;
+	struct iotally_origins origins;
 
 	/* Request-based dm ends a request again after all its bytes. */
 	if (!rq->bio && rq->biotail)
@@ -213,27 +228,15 @@ static void complete_on(struct iotally_disk *disk, struct request *rq, blk_statu
 	}
 
 	set_outcome(&io, rq);
-	if (rq->bio)
-		io.merges = merges_within(rq, io.bytes);
-	if (io.bytes < blk_rq_bytes(rq)) {
-		/* This is not the last part. Without room to keep it, count its bytes now. */
-		io.parts = !io.bytes || iotally_partial_add(disk, rq, io.bytes, status) ?
-			   IOTALLY_MERGES : IOTALLY_MERGES | IOTALLY_BYTES;
-	} else if (!io.bytes && (req_op(rq) == REQ_OP_WRITE || req_op(rq) == REQ_OP_ZONE_APPEND)) {
-		/* This ends a flush sequence. If it had data, that was counted on the way. */
-		io.parts &= ~IOTALLY_TRANSFER;
-		if (!rq->nr_phys_segments)
-			io.parts |= IOTALLY_EMPTY;
-	} else {
-		if (io.op != IOTALLY_FLUSH)
-			io.sector = blk_rq_pos(rq);
-		iotally_partial_take(disk, rq, &io);
-		finish_timing(disk, rq, &io, now);
+	iotally_find_origins(disk, rq, !(rq->rq_flags & RQF_FLUSH_SEQ), now, &io, &origins);
+	classify(disk, rq, &io, &origins.accepted, now);
+	io.latency = iotally_latency(origins.accepted.disk, now);
+	iotally_account(disk, origins.pair, &io);
+	if (disk->head && iotally_disk_counts(disk->head)) {
+		io.latency = iotally_latency(origins.accepted.head, now);
+		io.partno = origins.head_partno;
+		iotally_account(disk->head, origins.head_pair, &io);
 	}
-	if (io.op != IOTALLY_FLUSH && rq->rq_flags & RQF_FLUSH_SEQ)
-		io.parts &= ~(IOTALLY_END | IOTALLY_OUTCOME);
-	iotally_for_disk_and_head(each, disk)
-		iotally_account(each, &io);
 }
 
 static noinline void complete_any(u64 now, struct request *rq, blk_status_t status,
@@ -245,27 +248,61 @@ static noinline void complete_any(u64 now, struct request *rq, blk_status_t stat
 		complete_on(disk, rq, status, bytes, now);
 }
 
+/* What the usual path counts on a partition or a cgroup. */
+#define CHILD_PARTS (IOTALLY_END | IOTALLY_BYTES | IOTALLY_SERVICE | IOTALLY_LATENCY)
+
+/* The usual path's last step. Both times are known, which the masks tell the compiler. */
+static noinline void count_children(struct iotally_disk *disk, struct bio *bio, u64 service,
+				    u64 latency)
+{
+	struct iotally_child *partition = iotally_partition(disk, iotally_partno(bio->bi_bdev));
+	struct kernfs_node *cgroup = iotally_counts_cgroups() ? iotally_bio_cgroup(bio) : NULL;
+	struct iotally_pair *pair = iotally_pair_of(disk, cgroup);
+	const struct iotally_io io = {
+		.op = op_is_write(bio->bi_opf),
+		.bytes = bio->bi_iter.bi_size,
+		.service = service & S64_MAX,
+		.latency = latency & S64_MAX,
+	};
+
+	if (partition)
+		iotally_count_child(&disk->stats, partition, false, &io, CHILD_PARTS);
+	if (pair)
+		iotally_count_child(&disk->stats, &pair->keyed.child, true, &io, CHILD_PARTS);
+	if (unlikely(iotally_is_limited(pair)))
+		iotally_close_held(disk, bio, cgroup);
+}
+
 /* Each part is read from @rq just before it is counted, so that few values need a register. */
-static __always_inline void count_usual(struct iotally_batch *batch, struct block_stats *stats,
+static __always_inline void count_usual(struct iotally_batch *batch, struct iotally_disk *disk,
 					struct request *rq, u64 issued, u64 now)
 {
 	struct iotally_io io = { .op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE) };
+	struct block_stats *stats = &disk->stats;
 
-	io.service = iotally_interval(issued, now);
-	iotally_count(batch, stats, &io, IOTALLY_SERVICE);
 	io.wait = wait_of(rq, issued);
 	iotally_count(batch, stats, &io, IOTALLY_WAIT);
+	io.service = iotally_interval(issued, now);
+	iotally_count(batch, stats, &io, IOTALLY_SERVICE);
+	io.latency = max_t(s64, iotally_bio_age(rq->bio, now), io.service);
+	iotally_count(batch, stats, &io, IOTALLY_LATENCY);
 	io.bytes = blk_rq_bytes(rq);
 	iotally_count(batch, stats, &io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
 	set_outcome(&io, rq);
 	iotally_count(batch, stats, &io, IOTALLY_OUTCOME);
-	if (rq->bio != rq->biotail) {
-		io.merges = merges_within(rq, io.bytes);
-		iotally_count(batch, stats, &io, IOTALLY_MERGES);
-	}
+	if (iotally_counts_cgroups() || bdev_is_partition(rq->bio->bi_bdev))
+		count_children(disk, rq->bio, io.service, io.latency);
 }
 
-/* For a whole, successful, timed transfer. */
+/* A request of one bio, whose stamp says when it was accepted. */
+static __always_inline bool is_plain(struct request *rq)
+{
+	struct bio *bio = rq->bio;
+
+	return bio == rq->biotail && !iotally_may_be_split(bio) && iotally_raw_stamp(bio);
+}
+
+/* For the whole, successful, timed transfer of a plain request. */
 static __always_inline bool complete_usual(u64 now, struct request *rq, blk_status_t status,
 					   unsigned int bytes)
 {
@@ -279,7 +316,7 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 		return true;
 	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || !is_read_or_write(rq) ||
 		     rq->rq_flags & RQF_FLUSH_SEQ || atomic_read(&disk->slow_path_refs) ||
-		     trace_iotally_complete_enabled()))
+		     !is_plain(rq) || trace_iotally_complete_enabled()))
 		return false;
 	/* The queues that count are those in hwqs, so this also checks the index. */
 	queue = rq->mq_hctx->queue_num;
@@ -297,7 +334,7 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 	WRITE_ONCE(slot->rq, NULL);
 	if (atomic_dec_and_test(&hwq->in_flight))
 		iotally_busy_leave(&disk->busy, now);
-	count_usual(&batch, &disk->stats, rq, slot->issued, now);
+	count_usual(&batch, disk, rq, slot->issued, now);
 	return true;
 }
 
@@ -330,6 +367,7 @@ struct iotally_probes iotally_request_probes = {
 	.probe = {
 		IOTALLY_PROBE(block_rq_complete, on_complete),
 		IOTALLY_PROBE(block_rq_requeue, on_requeue),
+		IOTALLY_PROBE(block_split, iotally_bio_was_split),
 		IOTALLY_PROBE(block_rq_issue, on_issue),
 	},
 };

@@ -70,6 +70,16 @@ enum iotally_op {
 	BLOCK_OPS(X, scope, kind, service_ns, NS, "time from issue to completion",	\
 		  "Time from issue to the driver until completion", 0)
 
+#define BLOCK_LATENCY_ROWS(X, scope)							\
+	BLOCK_OPS(X, scope, LATENCY, latency_ns, NS, "time from acceptance to completion", \
+		  "Time from acceptance by the block layer until completion", 0)	\
+	X(scope, COUNTER, latency_untimed, COUNT, "I/Os missing from the latencies")
+
+/* Partitions and cgroups begin with these rows, so that the same code counts on both. */
+#define BLOCK_CHILD_ROWS(X, scope)							\
+	BLOCK_COUNT_ROWS(X, scope)							\
+	BLOCK_LATENCY_ROWS(X, scope)
+
 /* A row's position in its scope is its event number, so new rows go last. */
 #define BLOCK_ROWS(X)									\
 	BLOCK_COUNT_ROWS(X, DEVICE)							\
@@ -95,11 +105,24 @@ enum iotally_op {
 	X(DEVICE, COUNTER, busy_ns, NS, "Time with at least one I/O in flight",		\
 	  IOTALLY_NO_EVENT)								\
 	BLOCK_STATUSES(BLOCK_STATUS_ROW, X)						\
+	BLOCK_LATENCY_ROWS(X, DEVICE)							\
+	X(DEVICE, COUNTER, refused, COUNT, "Readahead and NOWAIT attempts that were turned away") \
+	X(DEVICE, COUNTER, bios_chained, COUNT, "Bios that end only with I/O on other devices") \
+	X(DEVICE, GAUGE, pending, COUNT, "I/Os accepted and not yet complete")		\
+	X(DEVICE, GAUGE, oldest_pending_ns, NS, "Age of the oldest pending I/O")	\
+	X(DEVICE, COUNTER, queued_ns, NS, "Wait plus service time, unfinished I/O included", \
+	  IOTALLY_NO_EVENT)								\
+	X(DEVICE, GAUGE, frozen_ns, NS, "For how long at least the queue has been frozen") \
 	X(QUEUE, COUNTER, ios, COUNT, "I/Os completed", IOTALLY_NO_EVENT)		\
 	X(QUEUE, COUNTER, bytes, BYTES, "Bytes completed", IOTALLY_NO_EVENT)		\
 	X(QUEUE, COUNTER, service_ns, NS, "Sum of service times", IOTALLY_NO_EVENT)	\
 	X(QUEUE, COUNTER, untimed, COUNT, "I/Os missing from that sum", IOTALLY_NO_EVENT) \
-	X(QUEUE, GAUGE, in_flight, COUNT, "I/Os issued and not yet complete")
+	X(QUEUE, GAUGE, in_flight, COUNT, "I/Os issued and not yet complete")		\
+	BLOCK_CHILD_ROWS(X, PARTITION)							\
+	BLOCK_CHILD_ROWS(X, CGROUP)							\
+	BLOCK_SERVICE_ROWS(X, CGROUP, COUNTER)						\
+	BLOCK_READ_WRITE(X, CGROUP, LATENCY, throttled_ns, NS, "time held by io.max",	\
+			 "Time held by the cgroup's own io.max", 0)
 
 IOTALLY_SOURCE(block, BLOCK_ROWS, IOTALLY_PRIMARY);
 

@@ -6,36 +6,24 @@
  * on this CPU's list are those of the current task.
  */
 
-#include <linux/major.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
+#include "block/copies.h"
 #include "block/events.h"
 #include "block/lookup.h"
 #include "block/task_pmu.h"
 #include "compat/perf.h"
 #include "export/pmu.h"
-#include "lib/keyset.h"
 #include "lib/loaded.h"
 #include "lib/probe.h"
 
 #include <trace/events/block.h>
 
-/* Several times what a plug can hold of one task's writes. */
-#define NR_PLUGGED 8192
-
 static DEFINE_PER_CPU(struct hlist_head, active_events);
 
 static DEFINE_MUTEX(events_lock);
 static unsigned int nr_events;
-
-/*
- * A stacking driver submits from within submit_bio(), where current->bio_list
- * is set. But md parks its copies of a write in the task's plug, and they come
- * out later, looking like the task's own. These are those copies.
- */
-static struct iotally_keyset plugged;
-static atomic_t nr_plugged;
 
 static_assert(IOTALLY_TASK_READ_BIOS + IOTALLY_FLUSH == IOTALLY_TASK_FLUSH_BIOS);
 static_assert(IOTALLY_TASK_READ_BYTES + IOTALLY_DISCARD == IOTALLY_TASK_DISCARD_BYTES);
@@ -69,38 +57,30 @@ static void count(struct bio *bio, bool top)
 			local64_add(bio->bi_iter.bi_size, &event->count);
 	}
 	local_irq_restore(flags);
+	if (top && disk->type == IOTALLY_DISK_BIO && disk->layer == IOTALLY_LAYER_DM)
+		iotally_original_begins(bio);
 	if (matched)
 		trace_iotally_submit(disk->dev, op, bio->bi_iter.bi_size, top);
 }
 
-static bool unplug(struct bio *bio)
+/* io.max may hold the bio, and a worker submit it later. So count it now, in its own task. */
+void iotally_task_bio_may_be_held(struct bio *bio)
 {
-	int slot;
-
-	if (!bio_flagged(bio, BIO_CLONED) || !atomic_read(&nr_plugged))
-		return false;
-	slot = iotally_keyset_find(&plugged, bio);
-	if (slot < 0)
-		return false;
-	iotally_keyset_remove(&plugged, slot);
-	atomic_dec(&nr_plugged);
-	return true;
+	if (task_is_counted() && !bio_flagged(bio, BIO_TRACE_COMPLETION) &&
+	    iotally_mark_counted(bio))
+		count(bio, !iotally_is_copy(bio) && !current->bio_list);
 }
 
 static void on_queue(void *unused, struct bio *bio)
 {
-	bool copy;
-
 	rcu_read_lock_sched();
-	copy = unplug(bio);
-	if (task_is_counted())
-		count(bio, !copy && !current->bio_list);
-	rcu_read_unlock_sched();
-}
+	if (!iotally_unmark_counted(bio)) {
+		bool copy = iotally_is_copy(bio);
 
-static bool is_mirrored_write(struct bio *bio, dev_t from)
-{
-	return MAJOR(from) == MD_MAJOR && bio_flagged(bio, BIO_CLONED) && op_is_write(bio_op(bio));
+		if (task_is_counted())
+			count(bio, !copy && !current->bio_list);
+	}
+	rcu_read_unlock_sched();
 }
 
 static void on_remap(void *unused, struct bio *bio, dev_t from, sector_t sector)
@@ -110,32 +90,24 @@ static void on_remap(void *unused, struct bio *bio, dev_t from, sector_t sector)
 		/* The disk below will see no block_bio_queue for a redirected bio. */
 		if (iotally_bio_is_redirected(bio, from))
 			count(bio, false);
-		else if (is_mirrored_write(bio, from) && iotally_keyset_find(&plugged, bio) < 0 &&
-			 iotally_keyset_add(&plugged, bio) >= 0)
-			atomic_inc(&nr_plugged);
+		else
+			iotally_copy_announced(bio, from);
 	}
 	rcu_read_unlock_sched();
 }
 
+static void on_complete(void *unused, struct request_queue *q, struct bio *bio)
+{
+	iotally_original_ends(bio);
+}
+
 static struct iotally_probes probes = {
 	.probe = {
+		IOTALLY_PROBE(block_bio_complete, on_complete),
 		IOTALLY_PROBE(block_bio_queue, on_queue),
 		IOTALLY_PROBE(block_bio_remap, on_remap),
 	},
 };
-
-static int attach(void)
-{
-	if (!plugged.keys)
-		return iotally_keyset_init(&plugged, NR_PLUGGED) ?: iotally_probes_get(&probes);
-	/* Copies that came out while we were detached are still in the set. */
-	if (atomic_read(&nr_plugged)) {
-		tracepoint_synchronize_unregister();
-		memset(plugged.keys, 0, NR_PLUGGED * sizeof(*plugged.keys));
-		atomic_set(&nr_plugged, 0);
-	}
-	return iotally_probes_get(&probes);
-}
 
 static void event_destroy(struct perf_event *event)
 {
@@ -188,7 +160,7 @@ static int event_init(struct perf_event *event)
 		return err;
 
 	mutex_lock(&events_lock);
-	err = nr_events ? 0 : attach();
+	err = nr_events ? 0 : iotally_copies_prepare() ?: iotally_probes_get(&probes);
 	if (!err) {
 		nr_events++;
 		event->destroy = event_destroy;
@@ -277,5 +249,5 @@ void iotally_task_pmu_exit(void)
 {
 	iotally_perf_unregister(&task_pmu);
 	tracepoint_synchronize_unregister();
-	iotally_keyset_free(&plugged);
+	iotally_copies_exit();
 }

@@ -38,6 +38,15 @@ static __always_inline u64 iotally_rq_created(const struct request *rq)
 	return rq->start_time_ns;
 }
 
+static inline u8 iotally_partno(const struct block_device *bdev)
+{
+#ifdef IOTALLY_HAVE_BDEV_PARTNO
+	return bdev_partno(bdev);
+#else
+	return bdev->bd_partno;
+#endif
+}
+
 /* The function through which the disk does page I/O without a bio, or NULL. */
 static inline void *iotally_rw_page_function(const struct gendisk *gendisk)
 {

@@ -52,6 +52,26 @@ static inline bool probe(struct request_queue *q)
 }
 #endif
 
+#ifdef PROBE_HAVE_BIO_ISSUE
+#include <linux/blk_types.h>
+static_assert(sizeof(((struct bio *)0)->bi_issue.value));
+#endif
+
+#ifdef PROBE_HAVE_BIO_ISSUE_TIME
+#include <linux/blk_types.h>
+static_assert(sizeof(((struct bio *)0)->issue_time_ns));
+#endif
+
+#ifdef PROBE_HAVE_BDEV_PARTNO
+#include <linux/blkdev.h>
+static_assert(sizeof(&bdev_partno));
+#endif
+
+#ifdef PROBE_HAVE_VMD
+#include <linux/pci.h>
+static_assert(sizeof(&is_vmd));
+#endif
+
 /* Every kernel that has this macro disables preemption in it. */
 #ifdef PROBE_HAVE_ATOMIC_PROBES
 #include <linux/tracepoint.h>

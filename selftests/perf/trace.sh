@@ -78,7 +78,7 @@ perf_record_with_filter() {
 		bash -c 'reads fast 100; reads slow 5' 2>perf.err || fail "$(<perf.err)"
 	finish all
 	recorded=$(perf script -i perf.data -F trace:trace |
-		sed -E 's/.*device=(\w+) .* op=read sector=(\w+) bytes=4096 .* service_ns=(\w+)/\1 \2 \3/')
+		sed -E 's/.*device=(\w+) .* op=read sector=(\w+) bytes=4096 .* service_ns=(\w+) .*/\1 \2 \3/')
 	assert_eq "records" "$recorded" \
 		"$(jq -r 'select(.service_ns > 1e7) | "\(.device) \(.sector) \(.service_ns)"' all)"
 	assert_eq "records of the slow disk" "$(grep -c ^slow <<<"$recorded")" 5
@@ -131,10 +131,11 @@ filters() {
 
 	assert_eq "all" "$(<all.err)" $'iotally: tracing until Ctrl-C\niotally: 59 printed, 0 lost'
 	assert_eq "slower" "$(jq -c '[.device, .sector, .service_ns]' slower)" \
-		"$(jq -c 'select(.service_ns > 1e7) | [.device, .sector, .service_ns]' all)"
+		"$(jq -c 'select(.latency_ns > 1e7 or .service_ns > 1e7) |
+			[.device, .sector, .service_ns]' all)"
 	assert_eq "slower, of the slow disk" "$(grep -c '"slow"' slower)" 5
 	assert_match "errors" "$(<errors)" \
-		"^TIME +DEVICE [A-Z_ ]+.[0-9:]{8}\.[0-9]{6} bad +read +8 +4096 +0 +$time +$time EIO$"
+		"^TIME +DEVICE [A-Z_ ]+.[0-9:]{8}\.[0-9]{6} bad +read +8 +4096 +0 +$time +$time +$time EIO$"
 	assert_eq "chosen" "$(jq -j '"\(.device) \(.op),"' chosen)" "slow write,slow write,bad write,"
 	assert_eq "two" "$(jq -j '"\(.sector),"' two)" "0,8,"
 }
@@ -155,16 +156,16 @@ time_order() {
 		"$(jq -s 'map(.sector) == [range(0; 960; 8)] and map(.time_ns) == (map(.time_ns) | sort)' all)" true
 }
 
-# A page holds 36 records and a part of the next. Each batch is printed before the next starts.
+# A page holds 26 records and a part of the next. Each batch is printed before the next starts.
 records_wrap_around() {
 	local i
 
 	begin
 	null_disk disk irqmode=0
 	trace all --json --buffer 4k disk
-	for i in {0..7}; do
-		read_at disk $((i * 30)) 30 taskset -c 0
-		wait_for has_lines all $((i * 30 + 30))
+	for i in {0..11}; do
+		read_at disk $((i * 20)) 20 taskset -c 0
+		wait_for has_lines all $((i * 20 + 20))
 	done
 	finish all
 	assert_eq "whole records" "$(jq -s 'map([.device, .op, .sector, .bytes, .error]) ==
@@ -183,7 +184,7 @@ overrun() {
 	suspend_tracer all
 	read_at disk 0 500 taskset -c 0
 	resume "${TRACER[all]}"
-	wait_for has_lines all 30
+	wait_for has_lines all 20
 	read_at disk 500 1 taskset -c 0
 	wait_for grep -q '"sector":4000,' all
 	assert_match "before the next I/O" "$(tail -n 2 all)" '^[^}]*"type":"lost"'
@@ -194,7 +195,7 @@ overrun() {
 
 	read -r printed lost < <(jq -sr '"\(map(select(.type == "io")) | length) \(map(.count) | add)"' all)
 	read -ra after </sys/block/disk/stat
-	assert_between "printed" "$printed" 90 120
+	assert_between "printed" "$printed" 65 87
 	assert_eq "printed and lost" $((printed + lost)) $((after[0] - before[0]))
 	assert_stats disk read_ios=$((printed + lost))
 	assert_match "summary" "$(<all.err)" "$printed printed, $lost lost: .*--buffer"

@@ -70,7 +70,7 @@ static void read_events(void)
 
 static void read_snapshot(void)
 {
-	FILE *file = fopen("/proc/iotally/snapshot", "r");
+	FILE *file = fopen(rand() % 2 ? "/proc/iotally/snapshot" : "/proc/iotally/all", "r");
 	char line[8192] = "", this_load[sizeof(load)];
 	unsigned long id = 0;
 	uint64_t ios;

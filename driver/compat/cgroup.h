@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The cgroup of a bio, on kernels with and without the io controller. */
+#ifndef IOTALLY_COMPAT_CGROUP_H
+#define IOTALLY_COMPAT_CGROUP_H
+
+#include <linux/blk-cgroup.h>
+#include <linux/blkdev.h>
+#include <linux/cgroup.h>
+#include <linux/kernfs.h>
+
+#ifdef CONFIG_BLK_CGROUP
+#define iotally_cgroups_are_v1()	(!cgroup_subsys_on_dfl(io_cgrp_subsys))
+
+/* A cheap test, which may miss. @q is the queue that the bio is on. */
+#define iotally_bio_is_roots(bio, q)	((bio)->bi_blkg == (q)->root_blkg)
+
+/* The directory of the bio's cgroup, which the bio holds; NULL for the root's. */
+static inline struct kernfs_node *iotally_bio_cgroup(struct bio *bio)
+{
+	struct cgroup_subsys_state *css = bio_blkcg_css(bio);
+
+	return css && css->parent ? css->cgroup->kn : NULL;
+}
+
+static inline u64 iotally_cgroup_id(const struct kernfs_node *node)
+{
+	return node ? node->id : cgroup_id(blkcg_root_css->cgroup);
+}
+#else
+#define iotally_cgroups_are_v1()	false
+#define iotally_bio_is_roots(bio, q)	true
+static inline struct kernfs_node *iotally_bio_cgroup(struct bio *bio) { return NULL; }
+static inline u64 iotally_cgroup_id(const struct kernfs_node *node) { return 0; }
+#endif
+
+#endif /* IOTALLY_COMPAT_CGROUP_H */

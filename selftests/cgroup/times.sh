@@ -1,0 +1,85 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each cgroup's latency and time under io.max, compared with what fio saw inside it.
+# vm: icount
+# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "$0")/../lib/cgroups.sh"
+
+setup() {
+	load
+	mount_cgroups
+	make_cgroup a
+	make_cgroup b
+	null_disk nullb0 irqmode=2 completion_nsec=$((10 * MS)) "$@"
+}
+
+# job NAME DEVICE [OPTION...]: synchronous reads in that cgroup.
+job() {
+	in_cgroup "$1" fio --thread --name=job --filename="/dev/$2" --direct=1 --rw=randread \
+		--norandommap --ioengine=psync --group_reporting --output-format=json \
+		--output="$TMP/$1.json" "${@:3}"
+}
+
+# The time of all reads of the cgroup NAME, by fio.
+fio_total() {
+	jq '.jobs[0].read.lat_ns | .mean * .N | floor' "$TMP/$1.json"
+}
+
+# The readers of a and b wait for the same two tags.
+latency_of_each() {
+	setup hw_queue_depth=2 no_sched=1
+	dm_disk top "0 2097152 linear /dev/nullb0 0"
+	background job a "$DM" --numjobs=6 --number_ios=20
+	job b nullb0 --numjobs=2 --number_ios=20
+	wait "$PID"
+	within 2 "a's latency" "$(child_value "$DM" cgroup /a read_latency_ns)" "$(fio_total a)"
+	within 2 "b's latency" "$(child_value nullb0 cgroup /b read_latency_ns)" "$(fio_total b)"
+	assert_between "b's mean, which the queue must lengthen" $(($(fio_total b) / 40)) \
+		$((15 * MS)) $SECOND
+	assert_child nullb0 cgroup /b read_throttled_ns=0
+}
+
+# held DEVICE LIMIT [OPTION...]: sets THROTTLED and LATENCY. The disk itself does not look slow.
+held() {
+	limit a "$1" "$2"
+	put "$DEBUGFS/control" reset
+	job a "$1" --numjobs=4 --number_ios=6 "${@:3}"
+	THROTTLED=$(child_value "$1" cgroup /a read_throttled_ns)
+	LATENCY=$(child_value "$1" cgroup /a read_latency_ns)
+	assert_between "fio's mean" $(($(fio_total a) / 24)) $((200 * MS)) $((10 * SECOND))
+	read_stats "$1"
+	assert_between "the disk's mean latency" $((${S[read_latency_ns]?} / ${S[read_ios]?})) \
+		$((10 * MS)) $((15 * MS))
+	assert_eq "bios with a throttled time" "$(awk -v name="$1" '
+		$1 == "device" { ours = index($0, " name=" name " ") }
+		ours && $1 == "child-raw-buckets" && $2 == "read_throttled_ns" {
+			for (i = 3; i <= NF; i++) n += substr($i, index($i, "=") + 1)
+		} END { print n }' /proc/iotally/cgroups)" 24
+}
+
+# throttled LIMIT
+throttled() {
+	setup
+	held nullb0 "$1"
+	within 3 "throttled plus latency" $((THROTTLED + LATENCY)) "$(fio_total a)"
+}
+
+throttled_on_dm() {
+	setup
+	dm_disk top "0 2097152 linear /dev/nullb0 0"
+	held "$DM" riops=10
+	within 3 "throttled plus latency" $((THROTTLED + LATENCY)) "$(fio_total a)"
+}
+
+# Each read becomes four requests, and io.max holds the rest again after each split.
+throttled_and_split() {
+	setup
+	put /sys/block/nullb0/queue/max_sectors_kb 16
+	held nullb0 riops=40 --bs=64k
+	assert_stats nullb0 read_ios=96
+	within 3 "throttled plus a request's latency" $((THROTTLED + LATENCY / 4)) "$(fio_total a)"
+}
+
+run_cases latency_of_each "throttled riops=10" "throttled rbps=40960" throttled_on_dm \
+	throttled_and_split
