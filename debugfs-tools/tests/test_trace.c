@@ -6,6 +6,7 @@
 #include "helpers.h"
 #include "trace/filter.h"
 #include "trace/format.h"
+#include "util/json.h"
 #include "util/units.h"
 
 /* On 1 January 1970, at 01:02:03. */
@@ -13,6 +14,7 @@ static const struct completion usual = {
 	.time_ns = 5, .realtime_ns = 3723000045999, .id = 3, .sector = 2048, .wait_ns = 499,
 	.latency_ns = 150000000,
 	.service_ns = 12999500, .queue = 1, .bytes = 4096, .op = "read", .device = "nvme0n1",
+	.pid = 812, .comm = "postgres", .cgroup = "/system.slice/db.service",
 };
 
 static void assert_line(const struct trace_format *format, const struct completion *io,
@@ -29,9 +31,9 @@ static void assert_line(const struct trace_format *format, const struct completi
 TEST(a_line_has_every_field)
 {
 	assert_line(&trace_text, &usual,
-		    "01:02:03.000045 nvme0n1   read           2048    4096   1    150.000   0.000     13.000 ok\n");
+		    "01:02:03.000045 nvme0n1   read           2048    4096   1    150.000   0.000     13.000 ok         812 postgres        /system.slice/db.service\n");
 	assert_line(&trace_json, &usual,
-		    "{\"version\":1,\"type\":\"io\",\"time_ns\":5,\"realtime_ns\":3723000045999,\"device\":\"nvme0n1\",\"id\":3,\"op\":\"read\",\"sector\":2048,\"bytes\":4096,\"queue\":1,\"latency_ns\":150000000,\"wait_ns\":499,\"service_ns\":12999500,\"error\":null}\n");
+		    "{\"version\":1,\"type\":\"io\",\"time_ns\":5,\"realtime_ns\":3723000045999,\"device\":\"nvme0n1\",\"id\":3,\"op\":\"read\",\"sector\":2048,\"bytes\":4096,\"queue\":1,\"latency_ns\":150000000,\"wait_ns\":499,\"service_ns\":12999500,\"error\":null,\"cgroup\":\"/system.slice/db.service\",\"pid\":812,\"command\":\"postgres\"}\n");
 }
 
 TEST(unknown_values_are_absent_and_names_stay_text)
@@ -42,9 +44,9 @@ TEST(unknown_values_are_absent_and_names_stay_text)
 	};
 
 	assert_line(&trace_text, &io,
-		    "00:00:00.000000 a\"\\x1b\\x0a flush             -       0   -          -       -          - EIO\n");
+		    "00:00:00.000000 a\"\\x1b\\x0a flush             -       0   -          -       -          - EIO          - -               -\n");
 	assert_line(&trace_json, &io,
-		    "{\"version\":1,\"type\":\"io\",\"time_ns\":0,\"realtime_ns\":0,\"device\":\"a\\\"\\\\x1b\\\\x0a\",\"id\":0,\"op\":\"flush\",\"sector\":null,\"bytes\":0,\"queue\":null,\"latency_ns\":null,\"wait_ns\":null,\"service_ns\":null,\"error\":\"EIO\"}\n");
+		    "{\"version\":1,\"type\":\"io\",\"time_ns\":0,\"realtime_ns\":0,\"device\":\"a\\\"\\\\x1b\\\\x0a\",\"id\":0,\"op\":\"flush\",\"sector\":null,\"bytes\":0,\"queue\":null,\"latency_ns\":null,\"wait_ns\":null,\"service_ns\":null,\"error\":\"EIO\",\"cgroup\":null,\"pid\":null,\"command\":null}\n");
 }
 
 TEST(long_values_push_the_columns_apart)
@@ -55,7 +57,33 @@ TEST(long_values_push_the_columns_apart)
 	io.service_ns = INT64_MAX;
 	io.bytes = UINT32_MAX;
 	assert_line(&trace_text, &io,
-		    "01:02:03.000045 nvme0n1   read    9223372036854775807 4294967295   1    150.000   0.000 9223372036854.776 ok\n");
+		    "01:02:03.000045 nvme0n1   read    9223372036854775807 4294967295   1    150.000   0.000 9223372036854.776 ok         812 postgres        /system.slice/db.service\n");
+}
+
+TEST(a_submitter_cannot_choose_what_a_line_says)
+{
+	struct completion io = usual;
+	char path[5001] = "", *text;
+	struct json_object *object;
+	size_t size;
+	FILE *out;
+
+	strcpy(io.comm, "a\"\n\033[2J");
+	io.cgroup = "/a\\x2db\"\t";
+	assert_line(&trace_text, &io,
+		    "01:02:03.000045 nvme0n1   read           2048    4096   1    150.000   0.000     13.000 ok         812 a\"\\x0a\\x1b[2J   /a\\x2db\"\\x09\n");
+
+	io.cgroup = memset(path, '\001', sizeof(path) - 1);
+	out = open_memstream(&text, &size);
+	trace_json.completion(&io, out);
+	fclose(out);
+	object = json_tokener_parse(text);
+	assert_string_equal(json_object_get_string(json_object_object_get(object, "command")),
+			    "a\"\\x0a\\x1b[2J");
+	assert_int_equal(json_object_get_string_len(json_object_object_get(object, "cgroup")),
+			 5000 * strlen("\\x01"));
+	json_object_put(object);
+	free(text);
 }
 
 TEST(slow_means_latency_where_the_module_has_it)
@@ -87,6 +115,7 @@ int main(void)
 		cmocka_unit_test(a_line_has_every_field),
 		cmocka_unit_test(unknown_values_are_absent_and_names_stay_text),
 		cmocka_unit_test(long_values_push_the_columns_apart),
+		cmocka_unit_test(a_submitter_cannot_choose_what_a_line_says),
 		cmocka_unit_test(slow_means_latency_where_the_module_has_it),
 		cmocka_unit_test(sizes_are_powers_of_1024),
 	};

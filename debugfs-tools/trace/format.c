@@ -11,10 +11,28 @@
 #include "trace/format.h"
 #include "util/escape.h"
 #include "util/json.h"
+#include "util/message.h"
 #include "util/units.h"
 
-/* Room for every number at its longest, and a name in which every byte is escaped. */
+/* Room for every number at its longest, and two names in which every byte is escaped. */
 #define LINE_SIZE	1024
+
+/* The longest that a byte gets: \\x00 in JSON. */
+#define ESCAPED_SIZE	5
+
+/* A cgroup's path has no limit. The next call reuses the buffer. */
+static char *line_for(const struct completion *io)
+{
+	size_t needed = LINE_SIZE + (io->cgroup ? ESCAPED_SIZE * strlen(io->cgroup) : 0);
+	static size_t size;
+	static char *line;
+
+	if (needed > size) {
+		line = allocated(realloc(line, needed));
+		size = needed;
+	}
+	return line;
+}
 
 /* With a literal, the compiler knows the length. */
 static inline char *put(char *end, const char *text)
@@ -55,7 +73,7 @@ static char *put_number(char *end, int64_t value, bool decimals, int width, cons
 /* Nearly every name needs no escaping in any format. */
 static bool is_plain(const char *name)
 {
-	while ((*name >= 'a' && *name <= 'z') || (*name >= '0' && *name <= '9') || *name == '-')
+	while (*name > '"' && *name <= '~' && *name != '\\')
 		name++;
 	return !*name;
 }
@@ -73,7 +91,7 @@ static const char *error_name(const struct completion *io)
 
 static void text_heading(FILE *out)
 {
-	fputs("TIME            DEVICE    OP           SECTOR   BYTES   Q LATENCY_MS WAIT_MS SERVICE_MS STATUS\n",
+	fputs("TIME            DEVICE    OP           SECTOR   BYTES   Q LATENCY_MS WAIT_MS SERVICE_MS STATUS     PID COMMAND         CGROUP\n",
 	      out);
 }
 
@@ -101,6 +119,15 @@ static char *text_word(char *end, const char *word, int width)
 	return end;
 }
 
+static char *text_name(char *end, const char *name, int width)
+{
+	char *escaped = is_plain(name) ? NULL : escape(name, ESCAPE_TERMINAL);
+
+	end = text_word(end, escaped ?: name, width);
+	free(escaped);
+	return end;
+}
+
 static char *text_count(char *end, int64_t value, int width)
 {
 	return put_number(put(end, " "), value, false, width, "-");
@@ -113,10 +140,9 @@ static char *text_milliseconds(char *end, int64_t ns, int width)
 
 static void text_completion(const struct completion *io, FILE *out)
 {
-	char *escaped = is_plain(io->device) ? NULL : escape(io->device, ESCAPE_TERMINAL);
-	char line[LINE_SIZE], *end = text_time(line, io->realtime_ns);
+	char *line = line_for(io), *end = text_time(line, io->realtime_ns);
 
-	end = text_word(end, escaped ?: io->device, 9);
+	end = text_name(end, io->device, 9);
 	end = text_word(end, io->op, 7);
 	end = text_count(end, sector(io), 11);
 	end = text_count(end, io->bytes, 7);
@@ -124,9 +150,11 @@ static void text_completion(const struct completion *io, FILE *out)
 	end = text_milliseconds(end, io->latency_ns, 10);
 	end = text_milliseconds(end, io->wait_ns, 7);
 	end = text_milliseconds(end, io->service_ns, 10);
-	end = text_word(end, io->status ? error_name(io) : "ok", 0);
+	end = text_word(end, io->status ? error_name(io) : "ok", 6);
+	end = text_count(end, io->pid ?: -1, 7);
+	end = text_name(end, io->pid ? io->comm : "-", 15);
+	end = text_name(end, io->cgroup ?: "-", 0);
 	fwrite_unlocked(line, put(end, "\n") - line, 1, out);
-	free(escaped);
 }
 
 static void text_lost(uint64_t count, FILE *out)
@@ -154,17 +182,19 @@ static char *json_name(char *end, const char *key, const char *name)
 {
 	struct json_object *quoted;
 
+	if (!name)
+		return put(put(end, key), "null");
 	if (is_plain(name))
 		return json_word(end, key, name);
 	quoted = json_text(name);
-	end = put(put(end, key), json_object_to_json_string(quoted));
+	end = put(put(end, key), json_object_to_json_string_ext(quoted, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(quoted);
 	return end;
 }
 
 static void json_completion(const struct completion *io, FILE *out)
 {
-	char line[LINE_SIZE], *end = json_number(line, "{\"version\":", JSON_VERSION);
+	char *line = line_for(io), *end = json_number(line, "{\"version\":", JSON_VERSION);
 
 	end = json_word(end, ",\"type\":", "io");
 	end = json_number(end, ",\"time_ns\":", io->time_ns);
@@ -179,6 +209,9 @@ static void json_completion(const struct completion *io, FILE *out)
 	end = json_number(end, ",\"wait_ns\":", io->wait_ns);
 	end = json_number(end, ",\"service_ns\":", io->service_ns);
 	end = io->status ? json_word(end, ",\"error\":", error_name(io)) : put(end, ",\"error\":null");
+	end = json_name(end, ",\"cgroup\":", io->cgroup);
+	end = json_number(end, ",\"pid\":", io->pid ?: -1);
+	end = json_name(end, ",\"command\":", io->pid ? io->comm : NULL);
 	fwrite_unlocked(line, put(end, "}\n") - line, 1, out);
 }
 

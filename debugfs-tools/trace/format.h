@@ -17,6 +17,11 @@ struct completion {
 	int32_t status;
 	char op[8];
 	char device[32];
+	/* Who submitted it. Where that is not known, these are 0, empty and NULL. */
+	uint64_t cgroup_id;
+	int32_t pid;
+	char comm[16];
+	const char *cgroup;
 };
 
 struct trace_format {

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "trace/rings.h"
+#include "util/host.h"
 #include "util/message.h"
 #include "util/schedule.h"
 #include "util/units.h"
@@ -26,6 +27,8 @@
 /* While handling is slow, up to this many times the rings' size waits in the heap. */
 #define BACKLOG_FACTOR	4
 #define COLLECT_EVERY	64
+
+#define CPU_DIRECTORY	"/sys/devices/system/cpu"
 
 /* How long a CPU is given to write a stamped record where it cannot be waited for. */
 #define SETTLE_NS	(NSEC_PER_SEC / 4)
@@ -68,11 +71,29 @@ static void control(const struct ring *ring, unsigned long command, const char *
 /* The inode of a CPU's directory in sysfs, or of something in it, or 0 if there is none. */
 static ino_t cpu_inode(int cpu, const char *name)
 {
-	char path[64];
+	char *path = host_path(CPU_DIRECTORY "/cpu%d/%s", cpu, name);
 	struct stat st;
+	ino_t inode = stat(path, &st) ? 0 : st.st_ino;
 
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/%s", cpu, name);
-	return stat(path, &st) ? 0 : st.st_ino;
+	free(path);
+	return inode;
+}
+
+/* One more than the highest possible CPU. sysconf() would not look under IOTALLY_SYSROOT. */
+static size_t count_cpus(void)
+{
+	char *path = host_path(CPU_DIRECTORY "/possible");
+	FILE *in = fopen(path, "re");
+	unsigned int last = 0;
+
+	if (!in)
+		die("cannot read %s (%m): mount sysfs", path);
+	/* Such as "0-3,8-11". */
+	while (fscanf(in, "%u%*c", &last) == 1)
+		;
+	fclose(in);
+	free(path);
+	return last + 1;
 }
 
 /* This directory is made anew each time that the CPU comes online. */
@@ -159,7 +180,7 @@ static void fit_rings(struct rings *rings)
 		request->size /= 2;
 	}
 	if (!rings->nr_open)
-		die("no CPU is listed in /sys/devices/system/cpu: mount sysfs");
+		die("no CPU is listed in " CPU_DIRECTORY ": mount sysfs");
 }
 
 struct rings *rings_open(const struct rings_request *request)
@@ -168,7 +189,7 @@ struct rings *rings_open(const struct rings_request *request)
 	struct perf_event_attr *attr = &rings->request.attr;
 
 	rings->request = *request;
-	rings->nr_cpus = sysconf(_SC_NPROCESSORS_CONF);
+	rings->nr_cpus = count_cpus();
 	rings->page_size = sysconf(_SC_PAGESIZE);
 	rings->ring = allocated(calloc(rings->nr_cpus, sizeof(*rings->ring)));
 	rings->polls = allocated(calloc(rings->nr_cpus, sizeof(*rings->polls)));

@@ -11,6 +11,7 @@
 #undef __maybe_unused
 
 #include "trace/tracepoint.h"
+#include "util/host.h"
 #include "util/message.h"
 
 static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
@@ -18,19 +19,20 @@ static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/
 static const char *find_tracefs(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(mount_points); i++) {
-		char *events = format_text("%s/events", mount_points[i]);
+		char *events = host_path("%s/events", mount_points[i]);
 		bool is_mounted = !access(events, F_OK) || errno == EACCES;
 
 		free(events);
 		if (is_mounted)
 			return mount_points[i];
 	}
-	die("tracefs is not mounted: run 'mount -t tracefs nodev %s' as root", mount_points[0]);
+	die("tracefs is not mounted: run 'mount -t tracefs nodev %s' as root",
+	    host_path("%s", mount_points[0]));
 }
 
 static char *read_format(const char *name)
 {
-	char *path = format_text("%s/events/iotally/%s/format", find_tracefs(), name), *text = NULL;
+	char *path = host_path("%s/events/iotally/%s/format", find_tracefs(), name), *text = NULL;
 	FILE *in = fopen(path, "re");
 	size_t room = 0;
 

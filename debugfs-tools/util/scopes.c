@@ -12,8 +12,8 @@
 static const struct {
 	const char *state, *live, *recorded;
 } cgroup_limits[] = {
-	{ "v1", "this host has cgroup v1, which charges buffered writes to the root: boot with systemd.unified_cgroup_hierarchy=1 to see the writers",
-	  "the file is from a host with cgroup v1, which charges buffered writes to the root" },
+	{ "v1", "this host has cgroup v1, which charges writeback to the root: boot with systemd.unified_cgroup_hierarchy=1 to see the writers",
+	  "the file is from a host with cgroup v1, which charges writeback to the root" },
 	{ "off", "the module was loaded with cgroups=0, and counts no cgroups: reload it without that parameter",
 	  "the file has no cgroups: the module was loaded with cgroups=0" },
 	{ "unsupported", "this kernel cannot tell the cgroup of an I/O: use one that was built with CONFIG_BLK_CGROUP",

@@ -3,49 +3,8 @@
 # The trace event iotally_complete, under perf record and iotally trace.
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
-
-declare -A TRACER
-
-# trace NAME ARGUMENT...: run iotally trace, into the file NAME, until finish.
-trace() {
-	iotally trace "${@:2}" >"$1" 2>"$1.err" &
-	TRACER[$1]=$!
-	defer stop $!
-	defer resume $!
-	wait_for started "$1"
-}
-
-started() {
-	[[ -s $1.err ]] || return
-	assert_match "first message" "$(<"$1.err")" "tracing until"
-}
-
-resume() {
-	kill -CONT "$1" 2>/dev/null || true
-}
-
-suspend_tracer() {
-	kill -STOP "${TRACER[$1]}"
-	wait_for grep -q '^State:.T' "/proc/${TRACER[$1]}/status"
-}
-
-finish() {
-	local name
-
-	for name; do
-		kill -INT "${TRACER[$name]}"
-		resume "${TRACER[$name]}"
-		wait "${TRACER[$name]}"
-	done
-}
-
-# has_lines FILE COUNT
-has_lines() {
-	local lines
-
-	mapfile lines <"$1"
-	((${#lines[@]} >= $2))
-}
+# shellcheck source=selftests/lib/tracer.sh
+. "$(dirname "$0")/../lib/tracer.sh"
 
 # read_at DEVICE FIRST_BLOCK COUNT [PREFIX...]
 read_at() {
@@ -135,7 +94,7 @@ filters() {
 			[.device, .sector, .service_ns]' all)"
 	assert_eq "slower, of the slow disk" "$(grep -c '"slow"' slower)" 5
 	assert_match "errors" "$(<errors)" \
-		"^TIME +DEVICE [A-Z_ ]+.[0-9:]{8}\.[0-9]{6} bad +read +8 +4096 +0 +$time +$time +$time EIO$"
+		"^TIME +DEVICE [A-Z_ ]+.[0-9:]{8}\.[0-9]{6} bad +read +8 +4096 +0 +$time +$time +$time EIO +[0-9]+ dd +/$"
 	assert_eq "chosen" "$(jq -j '"\(.device) \(.op),"' chosen)" "slow write,slow write,bad write,"
 	assert_eq "two" "$(jq -j '"\(.sector),"' two)" "0,8,"
 }
