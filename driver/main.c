@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 
+#include "block/capture.h"
 #include "block/discover.h"
 #include "block/table.h"
 #include "block/task_pmu.h"
@@ -42,12 +43,17 @@ static int __init iotally_init(void)
 	err = iotally_task_pmu_init();
 	if (err)
 		goto out_block;
+	err = iotally_capture_init();
+	if (err)
+		goto out_task_pmu;
 	/* Last, so that whoever finds the snapshot finds every disk in it. */
 	err = iotally_procfs_init();
 	if (err)
-		goto out_task_pmu;
+		goto out_capture;
 	return 0;
 
+out_capture:
+	iotally_capture_exit();
 out_task_pmu:
 	iotally_task_pmu_exit();
 out_block:
@@ -69,6 +75,7 @@ module_init(iotally_init);
 static void __exit iotally_exit(void)
 {
 	iotally_procfs_exit();
+	iotally_capture_exit();
 	iotally_task_pmu_exit();
 	iotally_block_exit();
 	iotally_debugfs_exit();

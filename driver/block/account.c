@@ -2,6 +2,7 @@
 /* The general way to count an I/O, and the tables that classify it. */
 
 #include "block/account.h"
+#include "block/capture.h"
 #include "block/cgroup.h"
 #include "block/partition.h"
 
@@ -76,4 +77,6 @@ void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 		count_without_batch(disk, io, parts);
 	if (parts & (IOTALLY_SERVICE | IOTALLY_EMPTY))
 		trace_iotally_complete(disk->dev, io);
+	if (iotally_is_capturing() && parts & (IOTALLY_SERVICE | IOTALLY_EMPTY))
+		iotally_capture(disk->dev, io);
 }

@@ -8,6 +8,7 @@
  */
 
 #include "block/account.h"
+#include "block/capture.h"
 #include "block/events.h"
 #include "block/latency.h"
 #include "block/lookup.h"
@@ -275,7 +276,7 @@ static noinline void count_children(struct iotally_disk *disk, struct bio *bio, 
 
 /* Each part is read from @rq just before it is counted, so that few values need a register. */
 static __always_inline void count_usual(struct iotally_batch *batch, struct iotally_disk *disk,
-					struct request *rq, u64 issued, u64 now)
+					struct request *rq, u64 issued, u64 now, bool capture)
 {
 	struct iotally_io io = { .op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE) };
 	struct block_stats *stats = &disk->stats;
@@ -292,6 +293,12 @@ static __always_inline void count_usual(struct iotally_batch *batch, struct iota
 	iotally_count(batch, stats, &io, IOTALLY_OUTCOME);
 	if (iotally_counts_cgroups() || bdev_is_partition(rq->bio->bi_bdev))
 		count_children(disk, rq->bio, io.service, io.latency);
+	if (capture) {
+		io.queue = rq->mq_hctx->queue_num;
+		io.sector = blk_rq_pos(rq);
+		io.cgroup = iotally_bio_cgroup(rq->bio);
+		iotally_capture(disk->dev, &io);
+	}
 }
 
 /* A request of one bio, whose stamp says when it was accepted. */
@@ -304,7 +311,7 @@ static __always_inline bool is_plain(struct request *rq)
 
 /* For the whole, successful, timed transfer of a plain request. */
 static __always_inline bool complete_usual(u64 now, struct request *rq, blk_status_t status,
-					   unsigned int bytes)
+					   unsigned int bytes, bool capture)
 {
 	struct iotally_disk *disk = iotally_disk_lookup(rq->q);
 	struct iotally_batch batch;
@@ -334,14 +341,24 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 	WRITE_ONCE(slot->rq, NULL);
 	if (atomic_dec_and_test(&hwq->in_flight))
 		iotally_busy_leave(&disk->busy, now);
-	count_usual(&batch, disk, rq, slot->issued, now);
+	count_usual(&batch, disk, rq, slot->issued, now, capture);
 	return true;
+}
+
+/* A second copy of the usual path, so that the first needs no stack frame for the call. */
+static noinline void complete_and_capture(u64 now, struct request *rq, blk_status_t status,
+					  unsigned int bytes)
+{
+	if (unlikely(!complete_usual(now, rq, status, bytes, true)))
+		complete_any(now, rq, status, bytes);
 }
 
 static __always_inline void completion(u64 now, struct request *rq, blk_status_t status,
 				       unsigned int bytes)
 {
-	if (unlikely(!complete_usual(now, rq, status, bytes)))
+	if (iotally_is_capturing())
+		complete_and_capture(now, rq, status, bytes);
+	else if (unlikely(!complete_usual(now, rq, status, bytes, false)))
 		complete_any(now, rq, status, bytes);
 }
 
