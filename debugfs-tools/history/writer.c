@@ -29,12 +29,15 @@
 #define MIN_SEGMENTS		8
 /* A day of four busy disks at 5 s. */
 #define MAX_QUEUED_BYTES	(32 << 20)
+#define FULL_PATIENCE_NS	(600 * NSEC_PER_SEC)
 #define BLOCK_BYTES		4096
 
 struct job {
 	STAILQ_ENTRY(job) link;
 	struct segment segment;
 	size_t offset;
+	/* CLOCK_MONOTONIC of its snapshot. */
+	uint64_t time_ns;
 	struct buffer bytes;
 };
 
@@ -55,7 +58,7 @@ struct history {
 	pthread_cond_t called;
 	STAILQ_HEAD(, job) queue;
 	size_t queued_bytes;
-	uint64_t nr_calls, nr_lost;
+	uint64_t nr_calls, nr_lost, newest_ns, next_eviction;
 	bool closing;
 };
 
@@ -69,6 +72,12 @@ static uint64_t age_between(const struct history *history, const struct segment 
 	uint64_t ns = MAX(next->start_ns, segment->start_ns) - segment->start_ns;
 
 	return segment->run == next->run ? ns : MIN(ns, history->segment_ns);
+}
+
+static void remove_segment(const struct history *history, const char *name)
+{
+	if (unlinkat(history->directory_fd, name, 0))
+		say("cannot remove %s/%s: %m", history->directory, name);
 }
 
 /* Remove the oldest segments, so that the limits hold until the segment of @job is full. */
@@ -86,12 +95,34 @@ static void prune(const struct history *history, const struct job *job)
 		if (!strcmp(name, job->segment.name) || fstatat(history->directory_fd, name, &st, 0))
 			continue;
 		bytes += roundup(st.st_size, BLOCK_BYTES);
-		if ((age_ns >= history->limits.keep_ns || bytes > history->limits.max_bytes) &&
-		    unlinkat(history->directory_fd, name, 0))
-			say("cannot remove %s/%s: %m", history->directory, name);
+		if (age_ns >= history->limits.keep_ns || bytes > history->limits.max_bytes)
+			remove_segment(history, name);
 		age_ns += age_between(history, &segments[i], next);
 		next = &segments[i];
 	}
+	free(segments);
+}
+
+/*
+ * A disk that stays full must not end the history, so then the oldest segments make room.
+ * If another program takes that room too, they go only twice as fast as new ones come.
+ * Under the lock.
+ */
+static bool may_evict(struct history *history, const struct job *job)
+{
+	if (history->newest_ns < job->time_ns + FULL_PATIENCE_NS ||
+	    history->nr_calls < history->next_eviction)
+		return false;
+	history->next_eviction = history->nr_calls + MAX_SEGMENT_ENTRIES / 2;
+	return true;
+}
+
+static void evict(const struct history *history, const struct job *job)
+{
+	struct segment *segments;
+
+	if (segment_list(history->directory, &segments) > 0 && strcmp(segments->name, job->segment.name))
+		remove_segment(history, segments->name);
 	free(segments);
 }
 
@@ -136,9 +167,12 @@ static int drain(struct history *history, int last_error)
 	struct job *job;
 
 	while ((job = STAILQ_FIRST(&history->queue))) {
+		bool makes_room = (last_error == ENOSPC || last_error == EDQUOT) && may_evict(history, job);
 		int error;
 
 		pthread_mutex_unlock(&history->lock);
+		if (makes_room)
+			evict(history, job);
 		error = store(history, job);
 		if (error && error != last_error)
 			say("cannot write %s/%s: %s%s", history->directory, job->segment.name,
@@ -248,6 +282,7 @@ static struct job *make_job(const struct history *history, const char *text)
 	uint64_t since_ns = now_ns - history->segment.start_ns;
 	bool same_run = continues_run(history, text);
 
+	job->time_ns = entry_number(text, " time_ns=");
 	if (same_run && history->nr_entries < MAX_SEGMENT_ENTRIES && since_ns < history->segment_ns) {
 		job->segment = history->segment;
 		job->offset = history->size;
@@ -272,6 +307,7 @@ void history_add(struct history *history, const char *snapshot, const char *reco
 	struct job *job = make_job(history, text);
 
 	pthread_mutex_lock(&history->lock);
+	history->newest_ns = job->time_ns;
 	if (history->queued_bytes < MAX_QUEUED_BYTES) {
 		history->segment = job->segment;
 		history->nr_entries = job->offset ? history->nr_entries + 1 : 1;

@@ -87,6 +87,18 @@ a_full_disk_loses_nothing_once_there_is_room() {
 	assert_eq "damage" "$(iotally report "$HISTORY" 2>&1 | sed -n /damaged/p)" ""
 }
 
+# A stand-in kernel gives 20 minutes of snapshots, of which the disk holds about four.
+a_disk_that_stays_full_keeps_the_newest() {
+	# shellcheck source=debugfs-tools/tests/recordings.sh
+	. "$TOP/debugfs-tools/tests/recordings.sh"
+	mount_disk -t tmpfs -o size=32k small
+	cd "$TMP"
+	steady 0 1200 | snapshots >fed
+	IOTALLY_SYSROOT=$TMP/root assert_fails "could not be written" record_all --keep 1d -o "$HISTORY" <fed
+	assert_eq "from the seventh minute on" "$(reads "$HISTORY" --since "@$((EPOCH + 360))" 2>&1 | cut -d' ' -f1)" sda
+	assert_fails "has nothing" iotally report "$HISTORY" --until "@$((EPOCH + 60))"
+}
+
 a_kill_a_reload_and_a_clock_step_lose_nothing() {
 	mkdir "$DISK"
 	load
@@ -143,5 +155,5 @@ devices_that_reuse_a_name_stay_apart() {
 }
 
 run_cases it_records_the_hang_of_its_own_disk a_power_cut_loses_only_the_last_snapshot \
-	a_full_disk_loses_nothing_once_there_is_room a_kill_a_reload_and_a_clock_step_lose_nothing \
-	devices_that_reuse_a_name_stay_apart
+	a_full_disk_loses_nothing_once_there_is_room a_disk_that_stays_full_keeps_the_newest \
+	a_kill_a_reload_and_a_clock_step_lose_nothing devices_that_reuse_a_name_stay_apart
