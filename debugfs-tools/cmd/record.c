@@ -136,7 +136,7 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		die_usage("name the recording with -o FILE");
 	if (recording->is_history && (recording->force || !strcmp(recording->path, "-")))
 		die_usage("a history is a directory that is continued: name one, without --force");
-	if (!recording->is_history && span_is_history(&(struct span){ .path = recording->path }))
+	if (!recording->is_history && names_history(recording->path))
 		die_usage("%s is a directory: for a history in it, give --keep or --max-size", recording->path);
 }
 

@@ -13,6 +13,7 @@
 #include "util/message.h"
 #include "util/output.h"
 
+#define SEPARATORS	"\n "
 /* So many digits always fit 64 bits. */
 #define MAX_DIGITS	19
 
@@ -53,7 +54,7 @@ struct encoder {
 
 static size_t word_size(const char *text)
 {
-	return *text ? 1 + strcspn(text + 1, " \n") : 0;
+	return *text ? 1 + strcspn(text + 1, SEPARATORS) : 0;
 }
 
 static const char *line_end(const char *text)
@@ -94,7 +95,7 @@ static const char *find_line(const char *old, const char *line)
 	for (int i = 0; i < type->nr_words; i++)
 		size += word_size(line + size);
 	for (; *old; old = line_end(old)) {
-		if (!strncmp(old, line, size) && strchr(" \n", old[size]))
+		if (!strncmp(old, line, size) && strchr(SEPARATORS, old[size]))
 			return old;
 		if (type_of(old)->depth < type->depth)
 			break;

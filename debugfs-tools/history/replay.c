@@ -125,7 +125,7 @@ struct iotally_snapshot *replay_intervals(const struct span *span,
 					  interval_visitor *visit, void *data)
 {
 	struct player player = { .span = span, .visit = visit, .data = data };
-	bool is_history = span_is_history(span);
+	bool is_history = names_history(span->path);
 
 	if (is_history)
 		history_read(span, play_entry, &player);

@@ -95,7 +95,7 @@ bool segment_get_header(FILE *in, const char *path, uint64_t *interval_ns)
 	return true;
 }
 
-static void compress(const char *text, FILE *out)
+static void pack(const char *text, FILE *out)
 {
 	struct archive_entry *file = allocated(archive_entry_new());
 	struct archive *zstd = allocated(archive_write_new());
@@ -112,7 +112,7 @@ static void compress(const char *text, FILE *out)
 }
 
 /* Allocated, or NULL if @data is not one whole zstd frame. */
-static char *decompress(const char *data, size_t size)
+static char *unpack(const char *data, size_t size)
 {
 	struct archive *zstd = allocated(archive_read_new());
 	struct archive_entry *file;
@@ -151,7 +151,7 @@ void segment_put_entry(FILE *out, const char *old, const char *text)
 	char *delta = delta_encode(old, text);
 	struct buffer packed;
 
-	compress(delta, buffer_open(&packed));
+	pack(delta, buffer_open(&packed));
 	buffer_close(&packed);
 	fprintf(out, "%zu %08" PRIx32 "\n", packed.size, checksum(packed.data, packed.size));
 	fwrite(packed.data, 1, packed.size, out);
@@ -168,7 +168,7 @@ char *segment_get_entry(FILE *in, const char *old)
 		return NULL;
 	packed = allocated(malloc(size));
 	if (fread(packed, 1, size, in) == size && checksum(packed, size) == strtoul(rest, NULL, 16))
-		delta = decompress(packed, size);
+		delta = unpack(packed, size);
 	text = delta ? delta_decode(old, delta) : NULL;
 	free(delta);
 	free(packed);

@@ -39,11 +39,11 @@ void span_resolve(struct span *span)
 		    span->path);
 }
 
-bool span_is_history(const struct span *span)
+bool names_history(const char *path)
 {
 	struct stat st;
 
-	return span->path && strcmp(span->path, "-") && !stat(span->path, &st) && S_ISDIR(st.st_mode);
+	return strcmp(path, "-") && !stat(path, &st) && S_ISDIR(st.st_mode);
 }
 
 bool span_overlaps(const struct span *span, uint64_t start_ns, uint64_t end_ns)

@@ -36,7 +36,8 @@ bool span_option(struct span *span, int key);
 /* Call this after the options, and once any operand is in @path. Mistakes are fatal. */
 void span_resolve(struct span *span);
 
-bool span_is_history(const struct span *span);
+/* Whether a file operand is a directory. */
+bool names_history(const char *path);
 
 /* Whether any of the time from @start_ns to @end_ns is in @span. The two may be equal. */
 bool span_overlaps(const struct span *span, uint64_t start_ns, uint64_t end_ns);

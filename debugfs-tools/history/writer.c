@@ -41,6 +41,8 @@ struct job {
 	struct buffer bytes;
 };
 
+STAILQ_HEAD(queue, job);
+
 struct history {
 	const char *directory;
 	int directory_fd, lock_fd;
@@ -56,7 +58,7 @@ struct history {
 	pthread_mutex_t lock;
 	/* Under the lock. @nr_calls counts history_add() and history_close(). */
 	pthread_cond_t called;
-	STAILQ_HEAD(, job) queue;
+	struct queue queue;
 	size_t queued_bytes;
 	uint64_t nr_calls, nr_lost, newest_ns, next_eviction;
 	bool closing;
