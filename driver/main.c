@@ -5,6 +5,7 @@
 
 #include "block/capture.h"
 #include "block/discover.h"
+#include "block/slow.h"
 #include "block/table.h"
 #include "block/task_pmu.h"
 #include "core/buckets.h"
@@ -47,7 +48,7 @@ static int __init iotally_init(void)
 	if (err)
 		goto out_task_pmu;
 	/* Last, so that whoever finds the snapshot finds every disk in it. */
-	err = iotally_procfs_init();
+	err = iotally_procfs_init(&iotally_slow_file);
 	if (err)
 		goto out_capture;
 	return 0;

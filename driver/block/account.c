@@ -5,6 +5,7 @@
 #include "block/capture.h"
 #include "block/cgroup.h"
 #include "block/partition.h"
+#include "block/slow.h"
 
 #define CREATE_TRACE_POINTS
 #include "block/events.h"
@@ -75,6 +76,7 @@ void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 		iotally_count(&batch, &disk->stats, io, parts);
 	else
 		count_without_batch(disk, io, parts);
+	iotally_slow_note(disk, io);
 	if (parts & (IOTALLY_SERVICE | IOTALLY_EMPTY))
 		trace_iotally_complete(disk->dev, io);
 	if (iotally_is_capturing() && parts & (IOTALLY_SERVICE | IOTALLY_EMPTY))

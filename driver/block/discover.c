@@ -20,6 +20,7 @@
 #include "block/pending.h"
 #include "block/request.h"
 #include "block/slots.h"
+#include "block/slow.h"
 #include "block/submitter.h"
 #include "block/throttle.h"
 #include "compat/block.h"
@@ -223,6 +224,7 @@ static void watch(struct work_struct *work)
 			iotally_busy_collect(&disk->busy, ktime_get_ns());
 	}
 	mutex_unlock(&iotally_block_lock);
+	iotally_slow_tidy();
 	queue_delayed_work(system_unbound_wq, to_delayed_work(work), round_jiffies_relative(HZ));
 }
 static DECLARE_DELAYED_WORK(watcher, watch);
@@ -289,6 +291,7 @@ void iotally_block_exit(void)
 	xa_destroy(&disks);
 	iotally_departures_flush();
 	tracepoint_synchronize_unregister();
+	iotally_slow_exit();
 	iotally_cgroups_exit();
 	iotally_notes_exit();
 	iotally_lookup_exit();

@@ -16,6 +16,7 @@
 #include "block/partition.h"
 #include "block/request.h"
 #include "block/slots.h"
+#include "block/slow.h"
 #include "compat/block.h"
 #include "compat/stamp.h"
 #include "core/storage.h"
@@ -189,6 +190,8 @@ static void classify(struct iotally_disk *disk, struct request *rq, struct iotal
 		io->parts &= ~IOTALLY_TRANSFER;
 		if (!rq->nr_phys_segments)
 			io->parts |= IOTALLY_EMPTY;
+		else
+			io->sector = blk_rq_pos(rq);
 	} else {
 		if (io->op != IOTALLY_FLUSH)
 			io->sector = blk_rq_pos(rq);
@@ -276,7 +279,8 @@ static noinline void count_children(struct iotally_disk *disk, struct bio *bio, 
 
 /* Each part is read from @rq just before it is counted, so that few values need a register. */
 static __always_inline void count_usual(struct iotally_batch *batch, struct iotally_disk *disk,
-					struct request *rq, u64 issued, u64 now, bool capture)
+					struct request *rq, u64 issued, u64 now, s64 age,
+					bool capture)
 {
 	struct iotally_io io = { .op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE) };
 	struct block_stats *stats = &disk->stats;
@@ -285,7 +289,7 @@ static __always_inline void count_usual(struct iotally_batch *batch, struct iota
 	iotally_count(batch, stats, &io, IOTALLY_WAIT);
 	io.service = iotally_interval(issued, now);
 	iotally_count(batch, stats, &io, IOTALLY_SERVICE);
-	io.latency = max_t(s64, iotally_bio_age(rq->bio, now), io.service);
+	io.latency = max(age, io.service);
 	iotally_count(batch, stats, &io, IOTALLY_LATENCY);
 	io.bytes = blk_rq_bytes(rq);
 	iotally_count(batch, stats, &io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
@@ -309,7 +313,7 @@ static __always_inline bool is_plain(struct request *rq)
 	return bio == rq->biotail && !iotally_may_be_split(bio) && iotally_raw_stamp(bio);
 }
 
-/* For the whole, successful, timed transfer of a plain request. */
+/* For the whole, successful, timed and quick transfer of a plain request. */
 static __always_inline bool complete_usual(u64 now, struct request *rq, blk_status_t status,
 					   unsigned int bytes, bool capture)
 {
@@ -318,12 +322,16 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 	struct iotally_slot *slot;
 	struct iotally_hwq *hwq;
 	unsigned int queue, tag;
+	s64 age;
 
 	if (unlikely(!disk))
 		return true;
 	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || !is_read_or_write(rq) ||
 		     rq->rq_flags & RQF_FLUSH_SEQ || atomic_read(&disk->slow_path_refs) ||
 		     !is_plain(rq) || trace_iotally_complete_enabled()))
+		return false;
+	age = iotally_bio_age(rq->bio, now);
+	if (unlikely(iotally_is_slow(age)))
 		return false;
 	/* The queues that count are those in hwqs, so this also checks the index. */
 	queue = rq->mq_hctx->queue_num;
@@ -341,7 +349,7 @@ static __always_inline bool complete_usual(u64 now, struct request *rq, blk_stat
 	WRITE_ONCE(slot->rq, NULL);
 	if (atomic_dec_and_test(&hwq->in_flight))
 		iotally_busy_leave(&disk->busy, now);
-	count_usual(&batch, disk, rq, slot->issued, now, capture);
+	count_usual(&batch, disk, rq, slot->issued, now, age, capture);
 	return true;
 }
 

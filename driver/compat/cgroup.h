@@ -8,6 +8,12 @@
 #include <linux/cgroup.h>
 #include <linux/kernfs.h>
 
+/* For any context: as kernfs_put(), but it declines where that would free the directory. */
+static inline bool iotally_cgroup_put_unless_last(struct kernfs_node *node)
+{
+	return atomic_add_unless(&node->count, -1, 1);
+}
+
 #ifdef CONFIG_BLK_CGROUP
 #define iotally_cgroups_are_v1()	(!cgroup_subsys_on_dfl(io_cgrp_subsys))
 

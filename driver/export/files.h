@@ -4,6 +4,7 @@
 #define IOTALLY_EXPORT_FILES_H
 
 #include <linux/fs.h>
+#include <linux/uuid.h>
 
 #include "core/device.h"
 
@@ -13,7 +14,15 @@ struct iotally_snapshot_file {
 	unsigned long types;
 };
 
+/* A source's own file in procfs, for those who may read the snapshot. */
+struct iotally_source_file {
+	const char *name;
+	const struct seq_operations *ops;
+	unsigned int state_size;
+};
+
 /* snapshot.c */
+extern uuid_t iotally_load_id;
 extern const struct iotally_snapshot_file iotally_snapshot_files[];
 void iotally_snapshot_init(void);
 void iotally_put_escaped(struct seq_file *m, const char *text);
@@ -27,7 +36,7 @@ ssize_t iotally_control_write(struct file *file, struct iotally_device *dev,
 /* debugfs.c, procfs.c */
 void iotally_debugfs_init(void);
 void iotally_debugfs_exit(void);
-int iotally_procfs_init(void);
+int iotally_procfs_init(const struct iotally_source_file *file);
 void iotally_procfs_exit(void);
 
 #endif /* IOTALLY_EXPORT_FILES_H */

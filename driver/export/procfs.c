@@ -37,7 +37,7 @@ static const struct proc_ops control_ops = {
 	.proc_lseek = noop_llseek,
 };
 
-int __init iotally_procfs_init(void)
+int __init iotally_procfs_init(const struct iotally_source_file *file)
 {
 	kgid_t group = make_kgid(&init_user_ns, gid);
 	const struct iotally_snapshot_file *which;
@@ -51,6 +51,11 @@ int __init iotally_procfs_init(void)
 	if (!dir)
 		return -ENOMEM;
 	entry = proc_create("control", 0200, dir, &control_ops);
+	if (entry)
+		entry = proc_create_seq_private(file->name, 0440, dir, file->ops, file->state_size,
+						NULL);
+	if (entry)
+		proc_set_user(entry, GLOBAL_ROOT_UID, group);
 	for (which = iotally_snapshot_files; entry && which->name; which++) {
 		entry = proc_create_data(which->name, 0440, dir, &snapshot_ops, (void *)which);
 		if (entry)

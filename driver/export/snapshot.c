@@ -30,7 +30,7 @@ struct reader {
 	struct iotally_values values;
 };
 
-static uuid_t load_id __ro_after_init;
+uuid_t iotally_load_id __ro_after_init;
 
 /* Keyed children have files of their own, so that their number slows no other reader. */
 const struct iotally_snapshot_file iotally_snapshot_files[] = {
@@ -307,7 +307,8 @@ static int snapshot_show(struct seq_file *m, void *item)
 		reader->nr_devices = 0;
 		reader->began = ktime_get_ns();
 		seq_printf(m, "iotally-snapshot version=%d load=%pU time_ns=%llu realtime_ns=%llu\n",
-			   IOTALLY_SNAPSHOT_VERSION, &load_id, reader->began, ktime_get_real_ns());
+			   IOTALLY_SNAPSHOT_VERSION, &iotally_load_id, reader->began,
+			   ktime_get_real_ns());
 		return 0;
 	}
 	if (item == END) {
@@ -395,5 +396,5 @@ int iotally_snapshot_release(struct inode *inode, struct file *file)
 
 void __init iotally_snapshot_init(void)
 {
-	uuid_gen(&load_id);
+	uuid_gen(&iotally_load_id);
 }
