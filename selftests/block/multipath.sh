@@ -33,7 +33,7 @@ dm_multipath() {
 	assert_stats "$DM" read_bytes="$(fio_read_bytes)" read_errors=0
 	assert_diskstats "$DM"
 	assert_settled "$DM"
-	assert_settled sda
+	assert_settled sda 1
 	assert_settled sdb
 }
 

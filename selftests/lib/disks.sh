@@ -87,12 +87,13 @@ assert_diskstats() {
 }
 shopt -s extglob
 
-# The gauges of the idle DEVICE are zero, and its raw counters agree with one another.
+# assert_settled DEVICE [FLUSHES]: the gauges of the idle DEVICE are zero, and its raw
+# counters agree with one another. dm-multipath has handed it so many FLUSHES.
 assert_settled() {
 	local faults
 
-	wait_for holds "$1" 'S[in_flight] == 0'
-	faults=$(awk -v name="$1" -f "$KSELFTEST/iotally/lib/device.awk" \
+	wait_for holds "$1" 'S[in_flight] == 0 && S[pending] == 0'
+	faults=$(awk -v name="$1" -v handed_flushes="${2:-0}" -f "$KSELFTEST/iotally/lib/device.awk" \
 		-f "$KSELFTEST/iotally/lib/settled.awk" /proc/iotally/snapshot)
 	assert_eq "faults in $1" "$faults" ""
 }
