@@ -5,6 +5,7 @@
 
 #include "cmd/command.h"
 #include "util/input.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "view/summary.h"
 
@@ -13,6 +14,7 @@ enum { OPTION_RESET = LONG_ONLY };
 static const struct command_option options[] = {
 	{ 'j', "json", NULL, "Print JSON, with every value and bucket" },
 	{ 'q', "queues", NULL, "Show each queue too" },
+	SCOPE_OPTIONS,
 	{ 'a', "all", NULL, "Show the values that are zero too" },
 	{ 'z', "active", NULL, "Leave idle devices out of the tables" },
 	{ OPTION_RESET, "reset", NULL, "Start the next window, losing no event" },
@@ -22,7 +24,7 @@ static const struct command_option options[] = {
 
 static int dump(int argc, char **argv)
 {
-	struct iotally_selection *selection;
+	struct iotally_selection *selection = must(iotally_selection_new());
 	bool json = false, reset = false;
 	struct iotally_snapshot *window;
 	struct summary summary = {};
@@ -35,6 +37,7 @@ static int dump(int argc, char **argv)
 		summary.queues |= key == 'q';
 		summary.zeros |= key == 'a';
 		summary.active_only |= key == 'z';
+		scope_option(selection, key);
 		if (key == 'f')
 			file = optarg;
 	}
@@ -43,8 +46,9 @@ static int dump(int argc, char **argv)
 	if (file && reset)
 		die_usage("--reset works on the running kernel, not on a file");
 
-	selection = select_devices(argv + optind, argc - optind, !file);
+	add_devices(selection, argv + optind, argc - optind, !file);
 	window = reset ? must(iotally_window_reset(selection)) : latest_window(file, selection);
+	say_missing_scopes(window, iotally_selection_children(selection));
 	summary.window = window;
 	summary.selection = selection;
 	if (json)
@@ -65,6 +69,7 @@ const struct command dump_command = {
 	.examples =
 	"  iotally dump nvme0n1             One disk\n"
 	"  iotally dump --queues 'nvme*'    Is one hardware queue hot or slow?\n"
+	"  iotally dump --cgroups sda       Whose I/O was it?\n"
 	"  iotally dump --reset --json      Close a window and start the next\n"
 	"  iotally dump saved.txt           A copy of /proc/iotally/snapshot\n",
 	.run = dump,

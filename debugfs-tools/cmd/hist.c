@@ -9,6 +9,7 @@
 #include "util/disk.h"
 #include "util/escape.h"
 #include "util/schedule.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "util/units.h"
 #include "util/values.h"
@@ -17,15 +18,17 @@
 #define NOTHING_OBSERVED	"nothing observed"
 
 /* In the order of the distributions. */
-enum { OPTION_LATENCY = LONG_ONLY, OPTION_WAIT, OPTION_SERVICE, OPTION_SIZE };
+enum { OPTION_LATENCY = LONG_ONLY, OPTION_WAIT, OPTION_SERVICE, OPTION_THROTTLED, OPTION_SIZE };
 #define OPTION_BIT(key)	(1U << ((key) - OPTION_LATENCY))
 
 static const struct command_option options[] = {
 	{ OPTION_LATENCY, "latency", NULL, "Only the time that the application waited" },
 	{ OPTION_WAIT, "wait", NULL, "Only the time before issue to the driver" },
 	{ OPTION_SERVICE, "service", NULL, "Only the time from issue to completion" },
+	{ OPTION_THROTTLED, "throttled", NULL, "Only the time that each cgroup's io.max held I/O" },
 	{ OPTION_SIZE, "size", NULL, "Only the sizes" },
 	{ 'q', "queues", NULL, "Show a driver's queues one by one" },
+	SCOPE_OPTIONS,
 	SPAN_OPTIONS,
 	{}
 };
@@ -37,6 +40,7 @@ static const struct {
 	{ DISK_LATENCY, "latency" },
 	{ DISK_WAIT, "wait time" },
 	{ DISK_SERVICE, "service time" },
+	{ DISK_THROTTLED, "time held by io.max" },
 	{ DISK_SIZE, "size" },
 };
 
@@ -132,8 +136,8 @@ static void draw_device(struct view *view, const struct iotally_device *device)
 	draw_scope(view, device, WHOLE_DEVICE);
 	if (!view->queues)
 		draw_scope(view, device, ALL_QUEUES);
-	for_each_kind(kind, iotally_selection_children(view->selection) | (view->queues ? WITH_QUEUES : 0))
-		for_each_scope(scope, device, kind)
+	for_each_kind(kind, KEYED_KINDS | (view->queues ? WITH_QUEUES : 0))
+		for_each_selected_scope(scope, device, kind, view->selection)
 			draw_scope(view, device, scope);
 }
 
@@ -156,6 +160,7 @@ static void show(const struct iotally_snapshot *window, void *data)
 		return;
 	if (view->chosen & OPTION_BIT(OPTION_LATENCY) && disks_lack_latency(window))
 		say_module_lacks(window, "latency");
+	say_missing_scopes(window, iotally_selection_children(view->selection));
 	devices = sorted_devices(window, view->selection);
 	for (size_t i = 0; (device = devices[i]); i++) {
 		view->supplied = false;
@@ -183,11 +188,12 @@ static int hist(int argc, char **argv)
 {
 	struct schedule schedule = {};
 	struct span span = {};
-	struct view view = {};
+	struct view view = { .selection = must(iotally_selection_new()) };
 	int key, nr_devices;
 
 	while ((key = next_option(argc, argv)) != -1) {
 		view.queues |= key == 'q';
+		scope_option(view.selection, key == OPTION_THROTTLED ? OPTION_CGROUPS : key);
 		span_option(&span, key);
 		if (key >= OPTION_LATENCY && key <= OPTION_SIZE)
 			view.chosen |= OPTION_BIT(key);
@@ -200,7 +206,7 @@ static int hist(int argc, char **argv)
 	span_resolve(&span);
 	if (span.path && schedule.interval_ns)
 		die_usage("a file is shown as a whole: leave out INTERVAL");
-	view.selection = select_devices(argv + optind, nr_devices, !span.path);
+	add_devices(view.selection, argv + optind, nr_devices, !span.path);
 	view.name_idle = nr_devices;
 	for (size_t i = 0; i < ARRAY_SIZE(view.histograms); i++)
 		view.histograms[i] = must(iotally_histogram_new());
@@ -228,6 +234,7 @@ const struct command hist_command = {
 	.examples =
 	"  iotally hist nvme0n1              Since the last reset\n"
 	"  iotally hist --latency sda 5      For each five seconds\n"
+	"  iotally hist --cgroup db.service  Of one service too\n"
 	"  iotally hist -f a.rec             Of a recording\n",
 	.run = hist,
 };

@@ -8,6 +8,7 @@
 #include "util/child.h"
 #include "util/output.h"
 #include "util/schedule.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "util/units.h"
 #include "view/gate.h"
@@ -18,6 +19,7 @@ enum { OPTION_FAIL_IF = LONG_ONLY };
 static const struct command_option options[] = {
 	{ 'j', "json", NULL, "Report as JSON, with every value and bucket" },
 	{ 'q', "queues", NULL, "Show each queue too" },
+	SCOPE_OPTIONS,
 	{ OPTION_FAIL_IF, "fail-if", "CONDITION", "Exit with 3 if it holds; may be given again" },
 	{ 'o', "output", "FILE", "Report into FILE instead of on standard error" },
 	{}
@@ -35,7 +37,7 @@ struct run {
 /* What went with a device or with the module cannot be read any more. */
 static void warn_of_losses(const struct iotally_snapshot *before,
 			   const struct iotally_snapshot *after,
-			   const struct iotally_selection *selection)
+			   const struct iotally_device **selected)
 {
 	const struct iotally_device *device, *now;
 
@@ -43,7 +45,7 @@ static void warn_of_losses(const struct iotally_snapshot *before,
 		say("the module was reloaded: the report lacks the I/O before that");
 		return;
 	}
-	for_each_selected(device, before, selection) {
+	while ((device = *selected++)) {
 		now = iotally_snapshot_find(after, iotally_device_name(device));
 		if (!now || iotally_device_id(now) != iotally_device_id(device))
 			say("%s was removed: the report lacks its I/O before that",
@@ -70,16 +72,20 @@ static void print_report(const struct run *run)
 
 static bool measure(struct run *run, const struct iotally_snapshot *before)
 {
+	/* Now, while the operands still lead to them. */
+	const struct iotally_device **selected = sorted_devices(before, run->summary.selection);
 	struct iotally_snapshot *after, *window;
 
-	if (!child_start(&run->child, run->command))
+	if (!child_start(&run->child, run->command)) {
+		free(selected);
 		return false;
+	}
 	child_wait(&run->child, FOREVER);
 
 	after = iotally_snapshot_take_with(iotally_selection_children(run->summary.selection));
 	window = after ? iotally_window_between(before, after) : NULL;
 	if (window) {
-		warn_of_losses(before, after, run->summary.selection);
+		warn_of_losses(before, after, selected);
 		run->summary.window = window;
 		print_report(run);
 		run->gate_failed = !gate_passes(&run->gate, &(struct comparison){
@@ -88,6 +94,7 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 	} else {
 		say("no report: %s", iotally_error());
 	}
+	free(selected);
 	iotally_snapshot_free(after);
 	iotally_snapshot_free(window);
 	return window;
@@ -96,7 +103,7 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 static int run_main(int argc, char **argv)
 {
 	struct run run = { .command = split_command(&argc, argv) };
-	struct iotally_selection *selection;
+	struct iotally_selection *selection = must(iotally_selection_new());
 	struct iotally_snapshot *before;
 	const char *path = NULL;
 	bool done;
@@ -108,6 +115,7 @@ static int run_main(int argc, char **argv)
 	while ((key = next_option(argc, argv)) != -1) {
 		run.json |= key == 'j';
 		run.summary.queues |= key == 'q';
+		scope_option(selection, key);
 		if (key == 'o')
 			path = optarg;
 		if (key == OPTION_FAIL_IF)
@@ -115,7 +123,7 @@ static int run_main(int argc, char **argv)
 	}
 	if (!run.command)
 		die_usage("put '--' and a command at the end");
-	selection = select_devices(argv + optind, argc - optind, true);
+	add_devices(selection, argv + optind, argc - optind, true);
 	run.summary.selection = selection;
 	run.summary.active_only = optind == argc;
 
@@ -127,6 +135,7 @@ static int run_main(int argc, char **argv)
 	}
 	run.out = path ? output_open(path, true) : stderr;
 	before = latest_snapshot(NULL, selection);
+	say_missing_scopes(before, iotally_selection_children(selection));
 
 	done = measure(&run, before);
 	done &= output_close(run.out, path ?: "the report");

@@ -300,7 +300,7 @@ TEST(the_views_walk_every_scope)
 	summary_print(&summary, out.file);
 	buffer_close(&out);
 	assert_holds(out.data, "\"cgroups\":[{\"path\":\"/d\\\\x1bb\",\"id\":28,\"counters\":{\"read_ios\":7,");
-	assert_holds(out.data, "sda cgroup /d\\x1bb read    7 ");
+	assert_holds(out.data, " - /d\\x1bb\n");
 	assert_holds(exporter_render(&exporter, snapshot, &text_format).data,
 		     "iotally_cgroup_ios_total{device=\"sda\",operation=\"read\",cgroup=\"/d\\\\x1bb\"} 7\n");
 }

@@ -13,6 +13,7 @@
 #define DISK_WAIT		"wait_ns"
 #define DISK_SERVICE		"service_ns"
 #define DISK_SIZE		"size_bytes"
+#define DISK_THROTTLED		"throttled_ns"
 
 /* Single fields. */
 #define DISK_BUSY		"busy_ns"

@@ -52,7 +52,7 @@ unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigne
 	const char *limit = kinds & IOTALLY_CGROUPS ? cgroup_limit(snapshot) : NULL;
 	unsigned int missing = 0, unexplained;
 
-	for_each_kind(kind, kinds & (IOTALLY_PARTITIONS | IOTALLY_CGROUPS))
+	for_each_kind(kind, kinds & KEYED_KINDS)
 		if (disks_lack(snapshot, kind, "read_" DISK_IOS))
 			missing |= 1U << kind;
 	if (limit && !said_limit)
@@ -64,6 +64,17 @@ unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigne
 		say_module_lacks(snapshot, unexplained == IOTALLY_CGROUPS ? "cgroups" :
 				 unexplained == IOTALLY_PARTITIONS ? "partitions" : "partitions or cgroups");
 	return missing;
+}
+
+unsigned int selected_kinds(const struct iotally_device *device,
+			    const struct iotally_selection *selection)
+{
+	unsigned int kinds = iotally_selection_children(selection);
+
+	for_each_scope(scope, device, IOTALLY_SCOPE_PARTITION)
+		if (iotally_selection_matches_scope(selection, device, scope.kind, scope.index))
+			kinds |= IOTALLY_PARTITIONS;
+	return kinds;
 }
 
 /* By name, with namesakes from old to new. Those that stand for several come last. */

@@ -28,6 +28,12 @@ bool scope_option(struct iotally_selection *selection, int key);
  */
 unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigned int kinds);
 
+#define KEYED_KINDS	(IOTALLY_PARTITIONS | IOTALLY_CGROUPS)
+
+/* The kinds of children to show of @device. An operand may name a partition that only a file has. */
+unsigned int selected_kinds(const struct iotally_device *device,
+			    const struct iotally_selection *selection);
+
 /* An allocated array, which ends with WHOLE_DEVICE. Keyed children are in the order of names. */
 struct scope *selected_scopes(const struct iotally_device *device, enum iotally_scope kind,
 			      const struct iotally_selection *selection);

@@ -133,20 +133,30 @@ char *with_label(const char *name, const struct iotally_device *device,
 			   iotally_field_label_value(field));
 }
 
+char *child_title(const struct iotally_device *device, struct scope scope)
+{
+	const struct iotally_child *child = iotally_scope_child(device, scope.kind, scope.index);
+
+	return format_text("%s%s", iotally_child_name(child),
+			   iotally_child_is_removed(child) ? " (removed)" : "");
+}
+
 /* What follows the device's name in a label. */
 static char *scope_label(const struct iotally_device *device, struct scope scope)
 {
-	const struct iotally_child *child = iotally_scope_child(device, scope.kind, scope.index);
 	const char *kind = iotally_scope_name(scope.kind);
+	char *name, *label;
 
 	if (scope.kind == IOTALLY_SCOPE_DEVICE)
 		return format_text("%s", "");
 	if (scope.index == EVERY_CHILD)
 		return format_text(" %ss", kind);
-	if (!child)
+	if (!iotally_scope_child(device, scope.kind, scope.index))
 		return format_text(" %s %zu", kind, scope.index);
-	return format_text(" %s %s%s", kind, iotally_child_name(child),
-			   iotally_child_is_removed(child) ? " (removed)" : "");
+	name = child_title(device, scope);
+	label = format_text(" %s %s", kind, name);
+	free(name);
+	return label;
 }
 
 char *device_label(const struct iotally_device *device, struct scope scope)

@@ -92,6 +92,9 @@ char *qualified_name(const struct iotally_field *field);
 char *with_label(const char *name, const struct iotally_device *device,
 		 const struct iotally_field *field);
 
+/* Allocated: the name of a partition or cgroup, and whether it is removed. */
+char *child_title(const struct iotally_device *device, struct scope scope);
+
 /* Allocated: the name, with the dm name, the child, and whether it is disabled. */
 char *device_label(const struct iotally_device *device, struct scope scope);
 

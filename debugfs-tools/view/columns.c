@@ -23,9 +23,14 @@
 /* In place of a percentage. */
 #define MEAN		(-1)
 
+/* A disk, or one of its partitions or cgroups. */
+struct subject {
+	const struct iotally_device *disk;
+	struct scope scope;
+};
+
 /* The sum of the values that are present, or NAN if none is. */
-static double sum(const struct iotally_device *disk, const struct column *column,
-		  const char *family)
+static double sum(const struct subject *of, const struct column *column, const char *family)
 {
 	double total = NAN;
 
@@ -33,7 +38,7 @@ static double sum(const struct iotally_device *disk, const struct column *column
 		double value = NAN;
 
 		if (column->operations & 1U << op)
-			value = operation_value_in(disk, WHOLE_DEVICE, op, family);
+			value = operation_value_in(of->disk, of->scope, op, family);
 		if (!isnan(value))
 			total = isnan(total) ? value : total + value;
 	}
@@ -41,7 +46,7 @@ static double sum(const struct iotally_device *disk, const struct column *column
 }
 
 /* The next call reuses the result. */
-static const struct iotally_histogram *merged(const struct iotally_device *disk,
+static const struct iotally_histogram *merged(const struct subject *of,
 					      const struct column *column, const char *family)
 {
 	static struct iotally_histogram *histogram;
@@ -50,104 +55,119 @@ static const struct iotally_histogram *merged(const struct iotally_device *disk,
 	iotally_histogram_clear(histogram);
 	for (enum operation op = 0; op < NR_OPERATIONS; op++)
 		if (column->operations & 1U << op)
-			iotally_histogram_add(histogram, disk, operation_field(disk, op, family));
+			add_buckets(histogram, of->disk, of->scope,
+				    operation_field_in(of->disk, of->scope, op, family));
 	return histogram;
 }
 
-static double io_rate(const struct iotally_device *disk, const struct column *column)
+static double io_rate(const struct subject *of, const struct column *column)
 {
-	return per_second(disk, sum(disk, column, DISK_IOS));
+	return per_second(of->disk, sum(of, column, DISK_IOS));
 }
 
-static double throughput(const struct iotally_device *disk, const struct column *column)
+static double throughput(const struct subject *of, const struct column *column)
 {
-	return per_second(disk, sum(disk, column, DISK_BYTES)) / column->argument;
+	return per_second(of->disk, sum(of, column, DISK_BYTES)) / column->argument;
 }
 
-static double mean_size(const struct iotally_device *disk, const struct column *column)
+static double mean_size(const struct subject *of, const struct column *column)
 {
-	return ratio(sum(disk, column, DISK_BYTES), sum(disk, column, DISK_IOS)) / column->argument;
+	return ratio(sum(of, column, DISK_BYTES), sum(of, column, DISK_IOS)) / column->argument;
 }
 
 /* A bio-based device has no wait, and fmax() turns its NAN into 0. */
-static double await(const struct iotally_device *disk, const struct column *column)
+static double await(const struct subject *of, const struct column *column)
 {
-	double wait = fmax(histogram_mean(merged(disk, column, DISK_WAIT)), 0);
+	double wait = fmax(histogram_mean(merged(of, column, DISK_WAIT)), 0);
 
-	return (wait + histogram_mean(merged(disk, column, DISK_SERVICE))) / column->argument;
+	return (wait + histogram_mean(merged(of, column, DISK_SERVICE))) / column->argument;
 }
 
 /*
  * Little's law: the time that all I/Os spent in the system, over the time that
  * passed. Without the field for that, only I/O that has completed can be counted.
  */
-static double mean_depth(const struct iotally_device *disk, const struct column *column)
+static double mean_depth(const struct subject *of, const struct column *column)
 {
-	double queued_ns = value_of(disk, WHOLE_DEVICE, DISK_QUEUED);
+	double queued_ns = value_of(of->disk, of->scope, DISK_QUEUED);
 
-	if (isnan(queued_ns))
-		queued_ns = fmax(sum(disk, column, DISK_WAIT), 0) + sum(disk, column, DISK_SERVICE);
-	return ratio(queued_ns, iotally_device_elapsed_ns(disk));
+	if (of->scope.kind != IOTALLY_SCOPE_DEVICE)
+		queued_ns = sum(of, column, DISK_LATENCY);
+	else if (isnan(queued_ns))
+		queued_ns = fmax(sum(of, column, DISK_WAIT), 0) + sum(of, column, DISK_SERVICE);
+	return ratio(queued_ns, iotally_device_elapsed_ns(of->disk));
 }
 
 /* The percentile that the column asks for, or the mean. */
-static double statistic(const struct iotally_device *disk, const struct column *column,
-			const char *family)
+static double statistic(const struct subject *of, const struct column *column, const char *family)
 {
-	const struct iotally_histogram *histogram = merged(disk, column, family);
+	const struct iotally_histogram *histogram = merged(of, column, family);
 
 	if (column->argument == MEAN)
 		return histogram_mean(histogram);
 	return histogram_percentile(histogram, column->argument);
 }
 
-static double latency(const struct iotally_device *disk, const struct column *column)
+static double latency(const struct subject *of, const struct column *column)
 {
-	return statistic(disk, column, DISK_LATENCY);
+	return statistic(of, column, DISK_LATENCY);
 }
 
-static double wait_time(const struct iotally_device *disk, const struct column *column)
+static double wait_time(const struct subject *of, const struct column *column)
 {
-	return statistic(disk, column, DISK_WAIT);
+	return statistic(of, column, DISK_WAIT);
 }
 
-static double service(const struct iotally_device *disk, const struct column *column)
+static double service(const struct subject *of, const struct column *column)
 {
-	return statistic(disk, column, DISK_SERVICE);
+	/* A cgroup has only the sum. */
+	if (of->scope.kind != IOTALLY_SCOPE_DEVICE && column->argument == MEAN)
+		return ratio(sum(of, column, DISK_SERVICE), sum(of, column, DISK_IOS));
+	return statistic(of, column, DISK_SERVICE);
 }
 
-static double errors(const struct iotally_device *disk, const struct column *column)
+/* Over all I/Os, held or not, so that it adds to the mean latency. */
+static double throttled(const struct subject *of, const struct column *column)
 {
-	return sum(disk, column, DISK_ERRORS);
+	return ratio(sum(of, column, DISK_THROTTLED), sum(of, column, DISK_IOS));
+}
+
+static double throttled_tail(const struct subject *of, const struct column *column)
+{
+	return statistic(of, column, DISK_THROTTLED);
+}
+
+static double errors(const struct subject *of, const struct column *column)
+{
+	return sum(of, column, DISK_ERRORS);
 }
 
 /* The clock and the busy time are not read at the same instant. */
-static double utilisation(const struct iotally_device *disk, const struct column *column)
+static double utilisation(const struct subject *of, const struct column *column)
 {
-	double share = ratio(value_of(disk, WHOLE_DEVICE, DISK_BUSY), iotally_device_elapsed_ns(disk));
+	double share = ratio(value_of(of->disk, of->scope, DISK_BUSY), iotally_device_elapsed_ns(of->disk));
 
 	return (share > 1 ? 1 : share) * column->argument;
 }
 
-static double in_flight(const struct iotally_device *disk,
-			const struct column *column __maybe_unused)
+static double in_flight(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return value_of(disk, WHOLE_DEVICE, DISK_IN_FLIGHT);
+	return value_of(of->disk, of->scope, DISK_IN_FLIGHT);
 }
 
-static double oldest(const struct iotally_device *disk, const struct column *column __maybe_unused)
+static double oldest(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return oldest_io_ns(disk);
+	return of->scope.kind == IOTALLY_SCOPE_DEVICE ? oldest_io_ns(of->disk) : NAN;
 }
 
-static double pending(const struct iotally_device *disk, const struct column *column __maybe_unused)
+static double pending(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return value_of(disk, WHOLE_DEVICE, DISK_PENDING);
+	return value_of(of->disk, of->scope, DISK_PENDING);
 }
 
-static double frozen(const struct iotally_device *disk, const struct column *column __maybe_unused)
+static double frozen(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return value_of(disk, WHOLE_DEVICE, DISK_FROZEN);
+	return value_of(of->disk, of->scope, DISK_FROZEN);
 }
 
 const struct column all_columns[] = {
@@ -194,6 +214,8 @@ const struct column all_columns[] = {
 	{ "w_p50", service, WRITES, 50, FORMAT_TIME, 6, "p50 of writes alone" },
 	{ "w_p99", service, WRITES, 99, FORMAT_TIME, 6, "p99 of writes alone" },
 	{ "w_max", service, WRITES, 100, FORMAT_TIME, 6, "max of writes alone" },
+	{ "thr", throttled, ALL, 0, FORMAT_TIME, 6, "Mean time that a cgroup's io.max adds to lat" },
+	{ "thr99", throttled_tail, ALL, 99, FORMAT_TIME, 6, "99th percentile of the time held by io.max" },
 	{ "aqu-sz", mean_depth, ALL, 0, FORMAT_REAL, 6, "Mean number of I/Os waiting or in flight" },
 	{ "%util", utilisation, 0, 100, FORMAT_REAL, 5, "Share of the time with an I/O in flight" },
 	{ "errs", errors, ALL, 0, FORMAT_WHOLE, 4, "I/Os that failed in the interval" },
@@ -228,6 +250,12 @@ const struct column **columns_parse(const char *list, const char *defaults)
 			columns[count++] = find_column(name);
 	free(names);
 	return columns;
+}
+
+double column_value(const struct column *column, const struct iotally_device *disk,
+		    struct scope scope)
+{
+	return column->compute(&(struct subject){ disk, scope }, column);
 }
 
 const struct column *column_in_kib(const struct column *column)

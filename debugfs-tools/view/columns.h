@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The figures that stat shows for a disk. */
+/* The figures that stat shows for a disk, a partition or a cgroup. */
 #ifndef IOTALLY_COLUMNS_H
 #define IOTALLY_COLUMNS_H
 
 #include "util/units.h"
+#include "util/values.h"
 
 #define RATE_COLUMNS	"r/s,w/s,rMB/s,wMB/s"
 #define DEFAULT_COLUMNS	RATE_COLUMNS ",lat50,lat99,svc99,aqu-sz,%util,errs,oldest"
@@ -12,13 +13,17 @@
 #define EXTENDED_COLUMNS \
 	RATE_COLUMNS ",r_await,w_await,lat,wait,svc,lat99,wait99,svc99" \
 	",aqu-sz,%util,errs,pending,inflight,oldest"
+#define CGROUP_COLUMNS	RATE_COLUMNS ",lat50,lat99,thr,errs"
+#define EXTENDED_CGROUP_COLUMNS	RATE_COLUMNS ",lat,svc,thr,lat99,thr99,aqu-sz,errs"
+
+struct subject;
 
 enum column_format { FORMAT_REAL, FORMAT_WHOLE, FORMAT_TIME };
 
 /**
  * struct column - one figure
  * @name: its heading, its name for -o, and its key in JSON
- * @compute: gives NAN if the value is absent
+ * @compute: for column_value()
  * @operations: a bit for each operation that it covers
  * @argument: for @compute: a divisor or a percentage
  * @format: how it is written
@@ -27,7 +32,7 @@ enum column_format { FORMAT_REAL, FORMAT_WHOLE, FORMAT_TIME };
  */
 struct column {
 	const char *name;
-	double (*compute)(const struct iotally_device *disk, const struct column *column);
+	double (*compute)(const struct subject *of, const struct column *column);
 	unsigned int operations;
 	double argument;
 	enum column_format format;
@@ -43,6 +48,10 @@ extern const struct column all_columns[];
  * to put after @defaults, or for "all".
  */
 const struct column **columns_parse(const char *list, const char *defaults);
+
+/* NAN if the value is absent. */
+double column_value(const struct column *column, const struct iotally_device *disk,
+		    struct scope scope);
 
 /* The column in KiB per second for one in MiB per second; any other is returned as it is. */
 const struct column *column_in_kib(const struct column *column);

@@ -4,14 +4,15 @@
 #define IOTALLY_SUMMARY_H
 
 #include "util/json.h"
-#include "util/values.h"
+#include "util/disk.h"
+#include "util/units.h"
 
 /**
  * struct summary - what to show
  * @window: the values
  * @selection: the devices, and the kinds of keyed children
  * @queues: each queue too
- * @zeros: in tables, also the counters and histograms of disks that are zero
+ * @zeros: in tables, also the values of disks, partitions and cgroups that are zero
  * @active_only: in tables, no device that is enabled and idle
  */
 struct summary {
@@ -22,19 +23,22 @@ struct summary {
 	bool active_only;
 };
 
-/* The kinds of children that it shows one by one, for for_each_kind(). */
-static inline unsigned int summary_kinds(const struct summary *summary)
-{
-	return iotally_selection_children(summary->selection) | (summary->queues ? WITH_QUEUES : 0);
-}
-
 void summary_print(const struct summary *summary, FILE *out);
+
+/* Its table of one @kind of keyed children of the disks among @devices, which end with NULL. */
+void summary_print_children(const struct summary *summary, const struct iotally_device **devices,
+			    enum iotally_scope kind, FILE *out, bool *follows);
+
+/* A cell of those tables: the member of @family for an operation. */
+struct figure operation_total(const struct iotally_device *device, struct scope scope,
+			      enum operation operation, const char *family);
 
 /* A document for json_print(). */
 struct json_object *summary_json(const struct summary *summary);
 
-/* Its parts: the root, whose "devices" are empty, and one device with these @kinds of children. */
+/* Its parts: the root, whose "devices" are empty, and one device with its selected children. */
 struct json_object *summary_json_root(uint64_t realtime_ns, uint64_t elapsed_ns);
-struct json_object *summary_json_device(const struct iotally_device *device, unsigned int kinds);
+struct json_object *summary_json_device(const struct summary *summary,
+					const struct iotally_device *device);
 
 #endif /* IOTALLY_SUMMARY_H */

@@ -4,6 +4,7 @@
 
 #include "util/disk.h"
 #include "util/message.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "util/values.h"
 #include "view/summary.h"
@@ -72,18 +73,19 @@ static void set_identity(struct json_object *map, const struct iotally_device *d
 	}
 	json_set(map, scope.kind == IOTALLY_SCOPE_CGROUP ? "path" : "name",
 		 json_text(iotally_child_name(child)));
-	json_set(map, "id", iotally_child_id(child) ? json_count(iotally_child_id(child)) : NULL);
+	if (scope.kind == IOTALLY_SCOPE_CGROUP)
+		json_set(map, "id", iotally_child_id(child) ? json_count(iotally_child_id(child)) : NULL);
 	if (iotally_child_is_removed(child))
 		json_set(map, "removed", json_flag(true));
 }
 
 static void set_children(struct json_object *parent, const struct iotally_device *device,
-			 enum iotally_scope kind)
+			 enum iotally_scope kind, const struct iotally_selection *selection)
 {
 	char *key = format_text("%ss", iotally_scope_name(kind));
 	struct json_object *list = json_set(parent, key, json_list());
 
-	for_each_scope(scope, device, kind) {
+	for_each_selected_scope(scope, device, kind, selection) {
 		struct json_object *map = json_append(list, json_map());
 
 		set_identity(map, device, scope);
@@ -127,8 +129,11 @@ struct json_object *summary_json_root(uint64_t realtime_ns, uint64_t elapsed_ns)
 	return document;
 }
 
-struct json_object *summary_json_device(const struct iotally_device *device, unsigned int kinds)
+struct json_object *summary_json_device(const struct summary *summary,
+					const struct iotally_device *device)
 {
+	unsigned int kinds = selected_kinds(device, summary->selection) |
+			     (summary->queues ? WITH_QUEUES : 0);
 	struct json_object *map = json_device(device);
 
 	json_set(map, "elapsed_ns", json_count(iotally_device_elapsed_ns(device)));
@@ -140,7 +145,7 @@ struct json_object *summary_json_device(const struct iotally_device *device, uns
 		kinds |= WITH_QUEUES;
 	}
 	for_each_kind(kind, kinds)
-		set_children(map, device, kind);
+		set_children(map, device, kind, summary->selection);
 	return map;
 }
 
@@ -154,6 +159,6 @@ struct json_object *summary_json(const struct summary *summary)
 				     iotally_snapshot_elapsed_ns(window));
 	for_each_selected(device, window, summary->selection)
 		json_append(json_object_object_get(document, "devices"),
-			    summary_json_device(device, summary_kinds(summary)));
+			    summary_json_device(summary, device));
 	return document;
 }

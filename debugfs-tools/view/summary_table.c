@@ -5,6 +5,7 @@
 
 #include "util/disk.h"
 #include "util/macros.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "util/table.h"
 #include "util/units.h"
@@ -36,6 +37,12 @@ static struct figure named_total(const struct iotally_device *device, struct sco
 	return total(device, scope, find_field(device, scope, name));
 }
 
+struct figure operation_total(const struct iotally_device *device, struct scope scope,
+			      enum operation operation, const char *family)
+{
+	return total(device, scope, operation_field_in(device, scope, operation, family));
+}
+
 static bool has_operations(const struct iotally_device *device, struct scope scope)
 {
 	return operation_field_in(device, scope, OP_READ, DISK_IOS);
@@ -52,8 +59,7 @@ static void add_operations(struct tables *tables, const struct iotally_device *d
 		if (op > OP_WRITE && !(ios > 0) && !tables->summary->zeros)
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
-			cells[i] = total(device, scope,
-					 operation_field_in(device, scope, op, operation_columns[i]));
+			cells[i] = operation_total(device, scope, op, operation_columns[i]);
 		table_add_row(tables->operations, label, operation_names[op],
 			      cells[0].text, cells[1].text, cells[2].text,
 			      human(per_second(device, ios), IOTALLY_UNIT_COUNT).text,
@@ -153,11 +159,13 @@ static void add_disk_queues(struct tables *tables, const struct iotally_device *
 static void add_children(struct tables *tables, const struct iotally_device *device,
 			 enum iotally_scope kind)
 {
-	if (kind == IOTALLY_SCOPE_QUEUE && iotally_device_is_disk(device)) {
-		add_disk_queues(tables, device);
+	/* Each kind of a disk's children has a table of its own. */
+	if (iotally_device_is_disk(device)) {
+		if (kind == IOTALLY_SCOPE_QUEUE)
+			add_disk_queues(tables, device);
 		return;
 	}
-	for_each_scope(scope, device, kind)
+	for_each_selected_scope(scope, device, kind, tables->summary->selection)
 		if (kind == IOTALLY_SCOPE_QUEUE || !tables->summary->active_only ||
 		    !iotally_scope_is_idle(device, kind, scope.index))
 			add_scope(tables, device, scope);
@@ -171,7 +179,7 @@ static void add_device(struct tables *tables, const struct iotally_device *devic
 	/* A driver's queues hold what its own fields do not. */
 	if (!tables->summary->queues && !is_primary(device) && iotally_device_nr_queues(device))
 		add_scope(tables, device, ALL_QUEUES);
-	for_each_kind(kind, summary_kinds(tables->summary))
+	for_each_kind(kind, KEYED_KINDS | (tables->summary->queues ? WITH_QUEUES : 0))
 		add_children(tables, device, kind);
 }
 
@@ -200,12 +208,14 @@ void summary_print(const struct summary *summary, FILE *out)
 	for (size_t i = 0; devices[i]; i++)
 		if (!summary->active_only || !is_quiet(devices[i]))
 			add_device(&tables, devices[i]);
-	free(devices);
 
 	table_print(tables.operations, out, &printed);
 	table_print(tables.histograms, out, &printed);
 	table_print(tables.counters, out, &printed);
 	table_print(tables.queues, out, &printed);
+	for_each_kind(kind, KEYED_KINDS)
+		summary_print_children(summary, devices, kind, out, &printed);
+	free(devices);
 	if (tables.has_refusals)
 		fputs("\nA refusal is no failure: readahead or a non-blocking attempt was turned away.\n", out);
 	if (!printed)
