@@ -23,7 +23,7 @@ FUZZ_SECONDS ?= 600
 # What each part needs: pkg-config's name and Debian's package.
 LIB_NEEDS := libarchive:libarchive-dev
 CMD_NEEDS := smartcols:libsmartcols-dev json-c:libjson-c-dev
-CMD_NEEDS += libmicrohttpd:libmicrohttpd-dev libprotobuf-c:libprotobuf-c-dev
+CMD_NEEDS += libmicrohttpd:libmicrohttpd-dev libprotobuf-c:libprotobuf-c-dev zlib:zlib1g-dev
 CMD_NEEDS += libdw:libdw-dev libtraceevent:libtraceevent-dev
 CMD_NEEDS += ncursesw:libncurses-dev mount:libmount-dev blkid:libblkid-dev
 TEST_NEEDS := cmocka:libcmocka-dev
@@ -120,7 +120,7 @@ fuzz: $(FUZZER)
 
 man_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
 COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/iotally
-ALERTS := $(DESTDIR)$(DATADIR)/iotally/alerts.yml
+MONITORING := alerts.yml dashboard.json
 UNITS := $(addprefix $(DESTDIR)$(UNITDIR)/,$(wildcard *.service))
 
 install: all
@@ -134,7 +134,7 @@ install: all
 		-e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(strip $(LIB_LIBS))|' lib/iotally.pc.in | \
 		install -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/iotally.pc
 	install -D -m 644 completion.bash $(COMPLETION)
-	install -D -m 644 alerts.yml $(ALERTS)
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/iotally $(MONITORING)
 	$(foreach unit,$(UNITS),sed 's|=/usr/bin/|=$(BINDIR)/|' $(notdir $(unit)) | \
 		install -D -m 644 /dev/stdin $(unit) &&) true
 	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) $(call man_path,$(page)) &&) true
@@ -143,7 +143,7 @@ uninstall:
 	$(RM) $(DESTDIR)$(BINDIR)/iotally $(DESTDIR)$(INCLUDEDIR)/iotally.h $(COMPLETION) \
 		$(addprefix $(DESTDIR)$(LIBDIR)/,$(notdir $(STATIC) $(SHARED)) $(SONAME) \
 			libiotally.so pkgconfig/iotally.pc) \
-		$(ALERTS) $(UNITS) \
+		$(addprefix $(DESTDIR)$(DATADIR)/iotally/,$(MONITORING)) $(UNITS) \
 		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
 
 clean:

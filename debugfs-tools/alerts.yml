@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Prometheus alert rules for iotally. They work with classic and with native
-# histograms. Copy the file to change a threshold.
+# histograms, and need Prometheus 2.40 or later. Copy the file to change a threshold.
 #
 # Version 1.0 of the module has no latency and no pending I/O, so the rules
 # also look at service times and at I/O in flight, which are never longer.
@@ -105,6 +105,80 @@ groups:
         annotations:
           summary: 'The 99th percentile of {{ $labels.operation }}s of {{ $labels.device }} on {{ $labels.instance }} is {{ $value | humanizeDuration }}'
           description: iotally stat -x tells a slow device from a long queue, and iotally trace --slower-than 250ms shows the I/Os.
+
+      # Every fsync waits for a flush. They are fewer than reads and writes, and
+      # slower by nature, so they have their own thresholds.
+      - alert: IotallyFlushLatencyHigh
+        expr: |
+          (
+            histogram_quantile(0.9, rate(iotally_latency_seconds{operation="flush"}[5m])) > 0.5
+            and histogram_count(increase(iotally_latency_seconds[5m])) >= 10
+          )
+          or
+          (
+            histogram_quantile(0.9, rate(iotally_latency_seconds_bucket{operation="flush"}[5m])) > 0.5
+            and increase(iotally_latency_seconds_count[5m]) >= 10
+          )
+          or
+          (
+            histogram_quantile(0.9, rate(iotally_service_seconds{operation="flush"}[5m])) > 0.5
+            and histogram_count(increase(iotally_service_seconds[5m])) >= 10
+          )
+          or
+          (
+            histogram_quantile(0.9, rate(iotally_service_seconds_bucket{operation="flush"}[5m])) > 0.5
+            and increase(iotally_service_seconds_count[5m]) >= 10
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The 90th percentile of flushes of {{ $labels.device }} on {{ $labels.instance }} is {{ $value | humanizeDuration }}'
+          description: Every fsync waits for these. iotally top shows who fills the disk's write cache.
+
+      # The seconds that a cgroup's I/Os wait each second: on the disk, and under io.max.
+      - record: cgroup:iotally_latency_seconds:rate5m
+        expr: |
+          histogram_sum(rate(iotally_cgroup_latency_seconds{cgroup=~"/.*",operation=~"read|write"}[5m]))
+          or rate(iotally_cgroup_latency_seconds_sum{cgroup=~"/.*",operation=~"read|write"}[5m])
+      - record: cgroup:iotally_throttled_seconds:rate5m
+        expr: |
+          histogram_sum(rate(iotally_cgroup_throttled_seconds{cgroup=~"/.*"}[5m]))
+          or rate(iotally_cgroup_throttled_seconds_sum{cgroup=~"/.*"}[5m])
+
+      # Its I/Os take over 100 ms on average, and the disk's under 25 ms. It goes by
+      # means because the two times add up, as percentiles do not.
+      - alert: IotallyContainerSlow
+        expr: |
+          (
+            cgroup:iotally_latency_seconds:rate5m + cgroup:iotally_throttled_seconds:rate5m
+            or cgroup:iotally_latency_seconds:rate5m
+          ) / rate(iotally_cgroup_ios_total[5m]) > 0.1
+          and increase(iotally_cgroup_ios_total[5m]) >= 100
+          and ignoring (cgroup)
+          (
+            histogram_sum(rate(iotally_latency_seconds[5m])) or rate(iotally_latency_seconds_sum[5m])
+          ) / rate(iotally_ios_total[5m]) < 0.025
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.cgroup }} on {{ $labels.instance }} waits {{ $value | humanizeDuration }} for a {{ $labels.operation }}, though {{ $labels.device }} is fast'
+          description: iotally top shows whether its io.max holds it. If not, look at its io.weight and at its neighbours' io.latency.
+
+      # A target is iotally's if its job is so named, or if it served iotally_up within
+      # a day. The last line is for a file of the textfile collector that nothing renews.
+      - alert: IotallyExporterDown
+        expr: |
+          up{job=~".*iotally.*"} == 0
+          or (up == 0 and on (job, instance) last_over_time(iotally_up[1d]))
+          or time() - node_textfile_mtime_seconds{file=~"(.*/)?iotally.*"} > 600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'No fresh iotally metrics come from {{ $labels.instance }}'
+          description: No other alert of its disks can fire. Check iotally-exporter.service, or the job that runs iotally metrics.
 
       - alert: IotallyUnavailable
         expr: iotally_up == 0

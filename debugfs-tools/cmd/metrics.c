@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally metrics */
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
-#include <signal.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
 #include "metrics/exporter.h"
+#include "metrics/replace.h"
 #include "util/input.h"
 #include "util/select.h"
 
@@ -18,10 +21,7 @@ enum { OPTION_FORMAT = LONG_ONLY };
 static const struct command_option options[] = {
 	{ 'o', "output", "FILE", "Replace FILE atomically, instead of printing" },
 	{ OPTION_FORMAT, "format", "FORMAT", "text (the default), openmetrics or protobuf" },
-	INCLUDE_OPTION,
-	EXCLUDE_OPTION,
-	QUEUES_OPTION,
-	ALL_OPTION,
+	EXPORTER_OPTIONS,
 	{ 'f', "file", "FILE", "Read a saved snapshot; - is standard input" },
 	{}
 };
@@ -39,57 +39,44 @@ static void check_output(const char *path, const char *input)
 		die("%s is the snapshot being read: write to another file", path);
 }
 
-/* Give @fd the access of the file that it replaces, or else that of a new file. */
-static int set_access(int fd, const char *path)
-{
-	mode_t mask = umask(0);
-	struct stat old;
-
-	umask(mask);
-	if (stat(path, &old))
-		return fchmod(fd, DEFFILEMODE & ~mask);
-	if (fchown(fd, geteuid() ? (uid_t)-1 : old.st_uid, old.st_gid) && errno != EPERM)
-		return -1;
-	return fchmod(fd, old.st_mode & DEFFILEMODE);
-}
-
-static int write_whole(int fd, const char *data, size_t size)
-{
-	for (ssize_t done; size; data += done, size -= done) {
-		done = write(fd, data, size);
-		if (done < 0)
-			return -1;
-	}
-	return 0;
-}
-
 /*
- * The temporary name does not end in .prom, so node_exporter passes over it.
- * There is no fsync: after a crash the values are void anyway.
+ * Runs that overlap take turns, or the one with the older snapshot might write last.
+ * The file itself is replaced, so the lock is on its directory. It lasts until the exit.
  */
-static void replace_file(const char *path, const struct buffer *content)
+static void lock_state(const char *path)
 {
-	char *real = realpath(path, NULL);
-	const char *target = real ?: path;
-	char *temporary = format_text("%s.XXXXXX", target);
-	sigset_t all;
-	int fd, error;
+	char *copy = allocated(strdup(path));
+	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	/* No signal may leave the temporary file behind. The process ends soon after. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	fd = mkstemp(temporary);
-	if (fd < 0)
-		die("cannot create a file beside %s: %m: %s", path,
-		    errno == ENOENT ? "create its directory" : "choose a directory that you can write to");
-	if (set_access(fd, target) || write_whole(fd, content->data, content->size) || close(fd) ||
-	    rename(temporary, target)) {
-		error = errno;
-		unlink(temporary);
-		die("cannot write %s, which is left as it was: %s", path, strerror(error));
-	}
-	free(temporary);
-	free(real);
+	if (fd < 0 || flock(fd, LOCK_EX))
+		die("cannot lock the directory of %s: %m: %s", path,
+		    errno == ENOENT ? "create its directory" : "give --state a file in another");
+	free(copy);
+}
+
+/* Say the allocated @error, if any, and return whether there was one. */
+static bool failed(char *error)
+{
+	bool is_error = error;
+
+	if (error)
+		say("%s", error);
+	free(error);
+	return is_error;
+}
+
+static bool write_metrics(struct exporter *exporter, const struct iotally_snapshot *snapshot,
+			  const struct format *format, const char *output)
+{
+	struct buffer content = exporter_render(exporter, snapshot, format);
+	bool done = !failed(exporter_save_state(exporter));
+
+	if (output)
+		done &= !failed(replace_file(output, &content));
+	else
+		fwrite(content.data, 1, content.size, stdout);
+	free(content.data);
+	return done;
 }
 
 static int metrics(int argc, char **argv)
@@ -98,10 +85,11 @@ static int metrics(int argc, char **argv)
 	const char *output = NULL, *file = NULL;
 	struct iotally_selection *operands;
 	struct iotally_snapshot *snapshot;
-	struct exporter exporter = {};
-	struct buffer content;
+	struct exporter exporter;
+	char *state = NULL;
 	int key, status;
 
+	exporter_init(&exporter);
 	while ((key = next_option(argc, argv)) != -1) {
 		if (exporter_option(&exporter, key, optarg))
 			continue;
@@ -121,25 +109,35 @@ static int metrics(int argc, char **argv)
 	else if (format == &protobuf_format && isatty(STDOUT_FILENO))
 		die_usage("protobuf is binary, and needs --output or a pipe");
 
+	if (output && exporter.state && !strcmp(output, exporter.state))
+		die_usage("--state and --output need different files");
+	if (output && !file && !exporter.state) {
+		state = format_text("%s.state", output);
+		exporter.state = state;
+	}
+	if (exporter.state && exporter_children(&exporter))
+		lock_state(exporter.state);
+	exporter_load_state(&exporter);
+
 	operands = select_devices(argv + optind, argc - optind, !file);
-	snapshot = file ? latest_snapshot(file, NULL) : iotally_snapshot_take();
+	snapshot = file ? latest_snapshot(file, NULL) :
+			  iotally_snapshot_take_with(exporter_children(&exporter));
 	status = !snapshot || iotally_selection_check(operands, snapshot) ? EXIT_FAILURE : 0;
 	if (status)
 		say("%s", iotally_error());
+	else
+		say_missing_scopes(snapshot, exporter_children(&exporter));
 
 	/* After a failure too, since a file that stayed as it was would pass for current. */
-	if (output || !status) {
-		content = exporter_render(&exporter, snapshot, format);
-		if (output)
-			replace_file(output, &content);
-		else
-			fwrite(content.data, 1, content.size, stdout);
-		free(content.data);
-	}
+	if ((output || !status) && !write_metrics(&exporter, snapshot, format, output))
+		status = EXIT_FAILURE;
+	if (!file && !exporter.state && (exporter.ledger.has_joined || exporter.ledger.nr_over_limit))
+		say("some series stand for several cgroups, and may fall in a later run: give each run the same --state FILE");
 
 	iotally_snapshot_free(snapshot);
 	iotally_selection_free(operands);
 	exporter_free(&exporter);
+	free(state);
 	return status;
 }
 
@@ -151,6 +149,7 @@ const struct command metrics_command = {
 	.examples =
 	"  iotally metrics nvme0n1          One disk\n"
 	"  iotally metrics -q -x 'loop*'    With queues, without loop devices\n"
+	"  iotally metrics --cgroups        With the series of each cgroup\n"
 	"  iotally metrics -o /var/lib/prometheus/node-exporter/iotally.prom\n"
 	"                                   For node_exporter's textfile collector\n",
 	.run = metrics,

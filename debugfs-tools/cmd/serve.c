@@ -8,6 +8,7 @@
 #include "metrics/exporter.h"
 #include "metrics/http.h"
 #include "metrics/listen.h"
+#include "util/escape.h"
 #include "util/select.h"
 #include "util/units.h"
 
@@ -21,10 +22,7 @@ enum { OPTION_CONNECTIONS = LONG_ONLY, OPTION_TIMEOUT };
 
 static const struct command_option options[] = {
 	{ 'l', "listen", "ADDRESS", "HOST:PORT, or :PORT for all (" DEFAULT_ADDRESS ")" },
-	INCLUDE_OPTION,
-	EXCLUDE_OPTION,
-	QUEUES_OPTION,
-	ALL_OPTION,
+	EXPORTER_OPTIONS,
 	{ OPTION_CONNECTIONS, "connections", "N", "Serve this many clients at once (32)" },
 	{ OPTION_TIMEOUT, "timeout", "TIME", "Cut a connection off after this long (30s)" },
 	{}
@@ -32,40 +30,66 @@ static const struct command_option options[] = {
 
 struct service {
 	struct exporter exporter;
-	/* Why the last snapshot failed, or NULL. */
-	char *failure;
+	/* Why the last snapshot failed, and why the state was not saved, or NULL. */
+	char *read_failure, *save_failure;
 };
 
-/* A failure is logged when it begins and ends, not at every scrape. */
-static struct iotally_snapshot *take_snapshot(struct service *service)
+/* A failure is logged when it begins and ends, not at every scrape. Takes over @error. */
+static void log_change(char **failure, char *error, const char *recovery)
 {
-	struct iotally_snapshot *snapshot = iotally_snapshot_take();
+	if (strcmp(*failure ?: "", error ?: ""))
+		say("%s", error ?: recovery);
+	free(*failure);
+	*failure = error;
+}
 
-	if (snapshot && service->failure)
-		say("the statistics can be read again");
-	if (!snapshot && (!service->failure || strcmp(service->failure, iotally_error())))
-		say("%s", iotally_error());
-	free(service->failure);
-	service->failure = snapshot ? NULL : allocated(strdup(iotally_error()));
+static struct iotally_snapshot *take_snapshot(struct service *service, unsigned int children)
+{
+	struct iotally_snapshot *snapshot = iotally_snapshot_take_with(children);
+
+	log_change(&service->read_failure, snapshot ? NULL : allocated(strdup(iotally_error())),
+		   "the statistics can be read again");
+	if (snapshot)
+		say_missing_scopes(snapshot, children);
 	return snapshot;
+}
+
+static struct http_response answer_metrics(struct service *service, const struct format *format)
+{
+	struct exporter *exporter = &service->exporter;
+	struct iotally_snapshot *snapshot = take_snapshot(service, exporter_children(exporter));
+	struct buffer body = exporter_render(exporter, snapshot, format);
+
+	iotally_snapshot_free(snapshot);
+	log_change(&service->save_failure, exporter_save_state(exporter), "the state can be saved again");
+	return (struct http_response){ HTTP_OK, format->content_type, body.data, body.size };
+}
+
+static struct http_response answer_health(struct service *service)
+{
+	struct http_response response;
+	char *reason, *line;
+
+	iotally_snapshot_free(take_snapshot(service, 0));
+	if (!service->read_failure)
+		return http_text(HTTP_OK, "ok\n");
+	reason = escape(service->read_failure, ESCAPE_UTF8);
+	line = format_text("%s\n", reason);
+	response = http_text(HTTP_UNAVAILABLE, line);
+	free(line);
+	free(reason);
+	return response;
 }
 
 static struct http_response handle(void *context, const char *path, const char *accept)
 {
-	const struct format *format = format_negotiate(accept);
-	struct service *service = context;
-	struct iotally_snapshot *snapshot;
-	struct buffer body;
-
+	if (!strcmp(path, "/metrics"))
+		return answer_metrics(context, format_negotiate(accept));
+	if (!strcmp(path, "/health"))
+		return answer_health(context);
 	if (!strcmp(path, "/"))
-		return http_text(HTTP_OK, "This is iotally. The metrics are at /metrics.\n");
-	if (strcmp(path, "/metrics"))
-		return http_text(HTTP_NOT_FOUND, "No such page. The metrics are at /metrics.\n");
-
-	snapshot = take_snapshot(service);
-	body = exporter_render(&service->exporter, snapshot, format);
-	iotally_snapshot_free(snapshot);
-	return (struct http_response){ HTTP_OK, format->content_type, body.data, body.size };
+		return http_text(HTTP_OK, "This is iotally. It serves /metrics and /health.\n");
+	return http_text(HTTP_NOT_FOUND, "No such page. There are /metrics and /health.\n");
 }
 
 static unsigned int parse_connections(const char *text)
@@ -90,7 +114,7 @@ static uint64_t parse_timeout(const char *text)
 static void check_start(struct service *service, char **operands, int count)
 {
 	struct iotally_selection *selection = select_devices(operands, count, true);
-	struct iotally_snapshot *snapshot = take_snapshot(service);
+	struct iotally_snapshot *snapshot = take_snapshot(service, exporter_children(&service->exporter));
 
 	if (snapshot && iotally_selection_check(selection, snapshot))
 		say("%s", iotally_error());
@@ -110,6 +134,7 @@ static int serve(int argc, char **argv)
 	};
 	int key;
 
+	exporter_init(&service.exporter);
 	while ((key = next_option(argc, argv)) != -1) {
 		if (exporter_option(&service.exporter, key, optarg))
 			continue;
@@ -123,12 +148,14 @@ static int serve(int argc, char **argv)
 	for (int i = optind; i < argc; i++)
 		exporter_option(&service.exporter, 'i', argv[i]);
 
+	exporter_load_state(&service.exporter);
 	server.fd = listen_on(address);
 	check_start(&service, argv + optind, argc - optind);
 	http_serve(&server);
 
 	exporter_free(&service.exporter);
-	free(service.failure);
+	free(service.read_failure);
+	free(service.save_failure);
 	return EXIT_SUCCESS;
 }
 
@@ -140,6 +167,7 @@ const struct command serve_command = {
 	.examples =
 	"  iotally serve                    On http://" DEFAULT_ADDRESS "/metrics\n"
 	"  iotally serve -l :10710          On every address of this machine\n"
-	"  iotally serve -q -x 'loop*'      With queues, without loop devices\n",
+	"  iotally serve -q -x 'loop*'      With queues, without loop devices\n"
+	"  iotally serve --cgroups -p       With each cgroup and partition\n",
 	.run = serve,
 };

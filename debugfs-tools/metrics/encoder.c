@@ -31,12 +31,3 @@ void encoder_close(struct encoder *encoder)
 	fputs(encoder->format->trailer, encoder->output.file);
 	buffer_close(&encoder->output);
 }
-
-uint64_t buckets_between(const struct iotally_histogram *histogram, int first, int last)
-{
-	uint64_t count = 0;
-
-	for (int bucket = first; bucket <= last; bucket++)
-		count += iotally_histogram_bucket(histogram, bucket);
-	return count;
-}

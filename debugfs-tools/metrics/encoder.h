@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "metrics/family.h"
+#include "metrics/tally.h"
 #include "util/output.h"
 
 #define MAX_LABELS	6
@@ -14,8 +15,7 @@
 struct sample {
 	struct label labels[MAX_LABELS];
 	size_t nr_labels;
-	uint64_t value;
-	const struct iotally_histogram *histogram;
+	struct reading reading;
 };
 
 struct encoder;
@@ -48,6 +48,9 @@ const struct format *format_find(const char *name);
 /* The format that an HTTP Accept header, which may be NULL, prefers. The default is text. */
 const struct format *format_negotiate(const char *accept);
 
+/* Whether an HTTP Accept-Encoding header, which may be NULL, allows gzip. */
+bool accepts_gzip(const char *codings);
+
 struct encoder {
 	const struct format *format;
 	const struct family *family;
@@ -63,8 +66,5 @@ void encoder_add(struct encoder *encoder, const struct family *family, const str
 
 /* Closes the encoder's output. */
 void encoder_close(struct encoder *encoder);
-
-/* The count of the buckets from @first to @last. */
-uint64_t buckets_between(const struct iotally_histogram *histogram, int first, int last);
 
 #endif /* IOTALLY_ENCODER_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prometheus's protobuf format, with native histograms. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "metrics/encoder.h"
@@ -65,18 +66,13 @@ static void end_family(struct encoder *encoder)
 }
 
 static void add_classic(Prom__Histogram *message, struct bucket_room *room,
-			const struct family *family, const struct iotally_histogram *histogram)
+			const struct family *family, const struct reading *reading)
 {
-	int from = iotally_histogram_lowest(histogram);
-	uint64_t count = 0;
-
 	for_each_classic_edge(bucket, family) {
 		Prom__Edge *edge = &room[message->n_edges].edge;
 
-		count += buckets_between(histogram, from, bucket);
-		from = bucket + 1;
 		prom__edge__init(edge);
-		edge->count_up_to = count;
+		edge->count_up_to = count_up_to(reading, bucket);
 		edge->edge = family_edge(family, bucket);
 		message->edges[message->n_edges++] = edge;
 	}
@@ -84,7 +80,7 @@ static void add_classic(Prom__Histogram *message, struct bucket_room *room,
 
 /* The kernel's first bucket reaches down to 0, which makes it the zero bucket. */
 static void add_native(Prom__Histogram *message, struct bucket_room *room,
-		       const struct family *family, const struct iotally_histogram *histogram)
+		       const struct family *family, const struct reading *reading)
 {
 	const struct iotally_field *shape = family_shape(family);
 	bool latency = iotally_field_kind(shape) == IOTALLY_KIND_LATENCY;
@@ -101,12 +97,13 @@ static void add_native(Prom__Histogram *message, struct bucket_room *room,
 	message->has_zero_edge = true;
 	message->zero_edge = family_edge(family, first);
 	message->has_zero_count = true;
-	message->zero_count = iotally_histogram_bucket(histogram, first);
+	message->zero_count = count_up_to(reading, first);
 
-	for (int bucket = first + 1; bucket <= iotally_histogram_highest(histogram); bucket++) {
-		uint64_t count = iotally_histogram_bucket(histogram, bucket);
+	for (size_t i = 0; i < reading->nr_buckets; i++) {
+		uint64_t count = reading->buckets[i].value;
+		int bucket = reading->buckets[i].bucket;
 
-		if (!count)
+		if (bucket <= first || bucket > iotally_field_last_bucket(shape))
 			continue;
 		if (!span || bucket != span_end) {
 			span = &room[message->n_spans].span;
@@ -150,13 +147,13 @@ static void put_histogram(struct encoder *encoder, const struct sample *sample)
 	Prom__Histogram message = PROM__HISTOGRAM__INIT;
 	Prom__Series series = PROM__SERIES__INIT;
 
-	message.count = iotally_histogram_count(sample->histogram);
-	message.sum = family_scale(family, iotally_histogram_sum(sample->histogram));
+	message.count = count_up_to(&sample->reading, INT_MAX);
+	message.sum = family_scale(family, sample->reading.value);
 	message.edges = allocated(calloc(nr_buckets, sizeof(*message.edges)));
 	message.spans = allocated(calloc(nr_buckets, sizeof(*message.spans)));
 	message.deltas = allocated(calloc(nr_buckets, sizeof(*message.deltas)));
-	add_classic(&message, room, family, sample->histogram);
-	add_native(&message, room, family, sample->histogram);
+	add_classic(&message, room, family, &sample->reading);
+	add_native(&message, room, family, &sample->reading);
 	series.histogram = &message;
 	put_series(encoder, sample, series);
 
@@ -171,11 +168,11 @@ static void put_sample(struct encoder *encoder, const struct sample *sample)
 	Prom__Series series = PROM__SERIES__INIT;
 	Prom__Value value = PROM__VALUE__INIT;
 
-	if (sample->histogram) {
+	if (encoder->family->type == FAMILY_HISTOGRAM) {
 		put_histogram(encoder, sample);
 		return;
 	}
-	value.value = family_scale(encoder->family, sample->value);
+	value.value = family_scale(encoder->family, sample->reading.value);
 	if (encoder->family->type == FAMILY_COUNTER)
 		series.counter = &value;
 	else

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The two text formats: Prometheus 0.0.4 and OpenMetrics 1.0.0. */
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "metrics/encoder.h"
@@ -80,34 +81,31 @@ static struct figure spell_edge(double edge)
 
 static void put_histogram(struct encoder *encoder, const struct sample *sample)
 {
-	const struct iotally_histogram *histogram = sample->histogram;
+	const struct reading *reading = &sample->reading;
 	const struct family *family = encoder->family;
-	int from = iotally_histogram_lowest(histogram);
+	uint64_t count = count_up_to(reading, INT_MAX);
 	FILE *out = encoder->output.file;
-	uint64_t count = 0;
 
 	for_each_classic_edge(bucket, family) {
-		count += buckets_between(histogram, from, bucket);
-		from = bucket + 1;
 		put_series(encoder, "_bucket", sample, spell_edge(family_edge(family, bucket)).text);
-		put_value(out, count, IOTALLY_UNIT_COUNT);
+		put_value(out, count_up_to(reading, bucket), IOTALLY_UNIT_COUNT);
 	}
 	put_series(encoder, "_bucket", sample, "+Inf");
-	put_value(out, iotally_histogram_count(histogram), IOTALLY_UNIT_COUNT);
+	put_value(out, count, IOTALLY_UNIT_COUNT);
 	put_series(encoder, "_count", sample, NULL);
-	put_value(out, iotally_histogram_count(histogram), IOTALLY_UNIT_COUNT);
+	put_value(out, count, IOTALLY_UNIT_COUNT);
 	put_series(encoder, "_sum", sample, NULL);
-	put_value(out, iotally_histogram_sum(histogram), family->unit);
+	put_value(out, reading->value, family->unit);
 }
 
 static void put_sample(struct encoder *encoder, const struct sample *sample)
 {
-	if (sample->histogram) {
+	if (encoder->family->type == FAMILY_HISTOGRAM) {
 		put_histogram(encoder, sample);
 		return;
 	}
 	put_series(encoder, family_suffix(encoder->family), sample, NULL);
-	put_value(encoder->output.file, sample->value, encoder->family->unit);
+	put_value(encoder->output.file, sample->reading.value, encoder->family->unit);
 }
 
 static void begin_text(struct encoder *encoder)

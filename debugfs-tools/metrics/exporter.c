@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "metrics/exporter.h"
+#include "util/cgroup_name.h"
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/select.h"
@@ -33,6 +34,18 @@ static const struct family enabled_family = {
 	.type = FAMILY_GAUGE,
 };
 
+static const struct family cgroup_family = {
+	.name = "iotally_cgroup",
+	.help = "The names that a cgroup is known by",
+	.type = FAMILY_INFO,
+};
+
+static const struct family over_limit_family = {
+	.name = "iotally_cgroups_over_limit",
+	.help = "Pairs of a cgroup and a device that --cgroup-limit leaves in (other)",
+	.type = FAMILY_GAUGE,
+};
+
 /* A device that is exported. */
 struct subject {
 	const struct iotally_device *device;
@@ -40,6 +53,8 @@ struct subject {
 	char *name;
 	/* Whether it yields more than its info series. */
 	bool active;
+	/* Its own values, if it is active. */
+	struct tally tally;
 };
 
 struct scrape {
@@ -52,28 +67,6 @@ struct scrape {
 #define for_each_subject(subject, scrape)					\
 	for (struct subject *subject = (scrape)->subjects;			\
 	     subject < (scrape)->subjects + (scrape)->nr_subjects; subject++)
-
-static void add_pattern(struct patterns *patterns, const char *pattern)
-{
-	if (!*pattern)
-		die_usage("a pattern cannot be empty");
-	patterns->items = allocated(reallocarray(patterns->items, patterns->count + 1,
-						 sizeof(*patterns->items)));
-	patterns->items[patterns->count++] = pattern;
-}
-
-bool exporter_option(struct exporter *exporter, int key, const char *argument)
-{
-	if (key == 'i' || key == 'x')
-		add_pattern(key == 'i' ? &exporter->include : &exporter->exclude, argument);
-	else if (key == 'q')
-		exporter->kinds |= WITH_QUEUES;
-	else if (key == 'a')
-		exporter->all = true;
-	else
-		return false;
-	return true;
-}
 
 /* Made for each scrape, because a link under /dev may lead to another disk by then. */
 static struct iotally_selection *look_up(const struct patterns *patterns)
@@ -114,7 +107,7 @@ static void drop_namesakes(struct scrape *scrape)
 	scrape->nr_subjects = kept;
 }
 
-static void choose_subjects(struct scrape *scrape, const struct iotally_snapshot *snapshot)
+static void read_subjects(struct scrape *scrape, const struct iotally_snapshot *snapshot)
 {
 	struct exporter *exporter = scrape->exporter;
 	struct iotally_selection *include = look_up(&exporter->include);
@@ -135,9 +128,18 @@ static void choose_subjects(struct scrape *scrape, const struct iotally_snapshot
 			.device = devices[i],
 			.identity = &exporter->identities.entries[i],
 			.name = label_name(devices[i]),
-			.active = exporter->all || !iotally_device_is_idle(devices[i]),
+			.active = exporter->rules.all || !iotally_device_is_idle(devices[i]),
 		};
 	drop_namesakes(scrape);
+
+	count = 0;
+	for_each_subject(subject, scrape) {
+		if (!subject->active)
+			continue;
+		subject->tally = tally_read(subject->device, WHOLE_DEVICE);
+		devices[count++] = subject->device;
+	}
+	ledger_update(&exporter->ledger, &exporter->rules, snapshot, devices, count);
 
 	free(devices);
 	iotally_selection_free(exclude);
@@ -157,7 +159,7 @@ static void export_info(struct scrape *scrape, const struct subject *subject)
 	char *dm_name = escape(iotally_device_dm_name(device) ?: "", ESCAPE_UTF8);
 	char *layer = escape(iotally_device_attr(device, "layer") ?: "", ESCAPE_UTF8);
 	char *source = escape(iotally_source_name(iotally_device_source(device)), ESCAPE_UTF8);
-	struct sample sample = { .value = 1 };
+	struct sample sample = { .reading.value = 1 };
 
 	add_label(&sample, "device", subject->name);
 	add_label(&sample, "dm_name", dm_name);
@@ -174,56 +176,105 @@ static void export_info(struct scrape *scrape, const struct subject *subject)
 /* A disabled device is not known to be idle. */
 static void export_enabled(struct scrape *scrape, const struct subject *subject)
 {
-	struct sample sample = { .value = iotally_device_is_enabled(subject->device) };
+	struct sample sample = { .reading.value = iotally_device_is_enabled(subject->device) };
 
 	add_label(&sample, "device", subject->name);
-	if (subject->active || !sample.value)
+	if (subject->active || !sample.reading.value)
 		encoder_add(&scrape->encoder, &enabled_family, &sample);
 }
 
-/* The value of the label that tells a child from its siblings, or NULL for the device. */
-static char *child_label(const struct iotally_device *device, struct scope scope)
+static void export_cgroup_info(struct scrape *scrape, const char *path)
 {
-	const struct iotally_child *child = iotally_scope_child(device, scope.kind, scope.index);
+	struct cgroup_name name = cgroup_name_parse(path);
+	char *text = escape(name.text, ESCAPE_UTF8), *unit = escape(name.unit ?: "", ESCAPE_UTF8);
+	struct sample sample = { .reading.value = 1 };
 
-	if (child)
-		return escape(iotally_child_name(child), ESCAPE_UTF8);
-	return scope.kind == IOTALLY_SCOPE_DEVICE ? NULL : format_text("%zu", scope.index);
+	add_label(&sample, "cgroup", path);
+	add_label(&sample, "container_id", name.container_id);
+	add_label(&sample, "name", text);
+	add_label(&sample, "pod_uid", name.pod_uid);
+	add_label(&sample, "unit", unit);
+	encoder_add(&scrape->encoder, &cgroup_family, &sample);
+	free(unit);
+	free(text);
+	cgroup_name_free(&name);
 }
 
-static void export_value(struct scrape *scrape, const struct family *family,
-			 const struct family_member *member, const struct subject *subject,
-			 struct scope scope)
+static int compare_paths(const void *left, const void *right)
 {
-	struct sample sample = {};
-	char *child;
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
 
-	if (!get_value(subject->device, scope, member->field, &sample.value))
-		return;
-	if (family->type == FAMILY_HISTOGRAM) {
-		sample.histogram = get_histogram(subject->device, scope, member->field);
-		if (!iotally_histogram_count(sample.histogram) && !scrape->exporter->all)
-			return;
+/* A cgroup has one info series, however many devices it uses. */
+static void export_cgroups(struct scrape *scrape)
+{
+	const struct ledger *ledger = &scrape->exporter->ledger;
+	const char **paths = allocated(calloc(ledger->accounts.count + 1, sizeof(*paths)));
+	struct sample over_limit = { .reading.value = ledger->nr_over_limit };
+	size_t count = 0;
+
+	for_each_entry(account, &ledger->accounts)
+		if (account->kind == IOTALLY_SCOPE_CGROUP)
+			paths[count++] = account->label;
+	qsort(paths, count, sizeof(*paths), compare_paths);
+	for (size_t i = 0; i < count; i++)
+		if (!i || strcmp(paths[i - 1], paths[i]))
+			export_cgroup_info(scrape, paths[i]);
+	encoder_add(&scrape->encoder, &over_limit_family, &over_limit);
+	free(paths);
+}
+
+/* @child is the label that tells a child from its siblings, or NULL for the device. */
+static void export_tally(struct scrape *scrape, const struct family *family,
+			 const struct subject *subject, const struct tally *tally, const char *child)
+{
+	enum iotally_scope kind = iotally_field_scope(family_shape(family));
+
+	for (size_t i = 0; i < family->nr_members; i++) {
+		const struct family_member *member = &family->members[i];
+		struct sample sample = { .reading = tally_field(tally, member->index) };
+		uint64_t unused;
+
+		/* What one child lacks, all of its kind on the device lack. */
+		if (member->source != iotally_device_source(subject->device) ||
+		    !iotally_scope_value(subject->device, 0, member->field, &unused))
+			continue;
+		if (family->type == FAMILY_HISTOGRAM && !sample.reading.nr_buckets &&
+		    !scrape->exporter->rules.all)
+			continue;
+		add_label(&sample, "device", subject->name);
+		add_label(&sample, member->label.name, member->label.value);
+		add_label(&sample, iotally_scope_name(kind), child);
+		encoder_add(&scrape->encoder, family, &sample);
 	}
-	child = child_label(subject->device, scope);
-	add_label(&sample, "device", subject->name);
-	add_label(&sample, member->label.name, member->label.value);
-	add_label(&sample, iotally_scope_name(scope.kind), child);
-	encoder_add(&scrape->encoder, family, &sample);
-	free(child);
+}
+
+static void export_queues(struct scrape *scrape, const struct family *family,
+			  const struct subject *subject)
+{
+	for_each_scope(queue, subject->device, IOTALLY_SCOPE_QUEUE) {
+		struct tally tally = tally_read(subject->device, queue);
+		char *number = format_text("%zu", queue.index);
+
+		export_tally(scrape, family, subject, &tally, number);
+		free(number);
+		tally_free(&tally);
+	}
 }
 
 static void export_family(struct scrape *scrape, const struct family *family,
 			  const struct subject *subject)
 {
 	enum iotally_scope kind = iotally_field_scope(family_shape(family));
+	struct entries accounts = entries_of(&scrape->exporter->ledger.accounts,
+					     iotally_device_id(subject->device), kind);
 
-	if (kind != IOTALLY_SCOPE_DEVICE && !(scrape->exporter->kinds & 1U << kind))
-		return;
-	for (size_t i = 0; i < family->nr_members; i++)
-		if (family->members[i].source == iotally_device_source(subject->device))
-			for_each_scope(scope, subject->device, kind)
-				export_value(scrape, family, &family->members[i], subject, scope);
+	if (kind == IOTALLY_SCOPE_DEVICE)
+		export_tally(scrape, family, subject, &subject->tally, NULL);
+	if (kind == IOTALLY_SCOPE_QUEUE && scrape->exporter->queues)
+		export_queues(scrape, family, subject);
+	for_each_entry(account, &accounts)
+		export_tally(scrape, family, subject, &account->tally, account->label);
 }
 
 static void export_devices(struct scrape *scrape, const struct family_list *list)
@@ -232,6 +283,8 @@ static void export_devices(struct scrape *scrape, const struct family_list *list
 		export_info(scrape, subject);
 	for_each_subject(subject, scrape)
 		export_enabled(scrape, subject);
+	if (exporter_children(scrape->exporter) & IOTALLY_CGROUPS)
+		export_cgroups(scrape);
 	for (size_t i = 0; i < list->count; i++)
 		for_each_subject(subject, scrape)
 			if (subject->active)
@@ -242,7 +295,7 @@ struct buffer exporter_render(struct exporter *exporter, const struct iotally_sn
 			      const struct format *format)
 {
 	struct scrape scrape = { .exporter = exporter };
-	struct sample up = { .value = !!snapshot }, build = { .value = 1 };
+	struct sample up = { .reading.value = !!snapshot }, build = { .reading.value = 1 };
 	struct family_list list = {};
 
 	encoder_open(&scrape.encoder, format);
@@ -250,22 +303,17 @@ struct buffer exporter_render(struct exporter *exporter, const struct iotally_sn
 	add_label(&build, "version", iotally_version());
 	encoder_add(&scrape.encoder, &build_family, &build);
 	if (snapshot) {
-		list = family_list_new(snapshot, exporter->kinds & ~WITH_QUEUES);
-		choose_subjects(&scrape, snapshot);
+		list = family_list_new(snapshot, exporter_children(exporter));
+		read_subjects(&scrape, snapshot);
 		export_devices(&scrape, &list);
 	}
 	encoder_close(&scrape.encoder);
 
-	for (size_t i = 0; i < scrape.nr_subjects; i++)
+	for (size_t i = 0; i < scrape.nr_subjects; i++) {
+		tally_free(&scrape.subjects[i].tally);
 		free(scrape.subjects[i].name);
+	}
 	free(scrape.subjects);
 	family_list_free(&list);
 	return scrape.encoder.output;
-}
-
-void exporter_free(struct exporter *exporter)
-{
-	identity_cache_free(&exporter->identities);
-	free(exporter->include.items);
-	free(exporter->exclude.items);
 }

@@ -4,30 +4,52 @@
 #define IOTALLY_EXPORTER_H
 
 #include "metrics/encoder.h"
+#include "metrics/ledger.h"
 #include "util/identity.h"
+#include "util/scopes.h"
+
+/* Above the keys of the scopes' options. */
+enum { OPTION_CGROUP_DEPTH = 1200, OPTION_CGROUP_LIMIT, OPTION_STATE };
+
+#define DEFAULT_CGROUP_LIMIT	500
 
 /* Rows for a command's table of options. */
-#define INCLUDE_OPTION	{ 'i', "include", "PATTERN", "Export only these devices; may be repeated" }
-#define EXCLUDE_OPTION	{ 'x', "exclude", "PATTERN", "Leave these devices out; may be repeated" }
-#define QUEUES_OPTION	{ 'q', "queues", NULL, "Export the series of each queue too" }
-#define ALL_OPTION	{ 'a', "all", NULL, "Export idle devices and empty histograms too" }
+#define EXPORTER_OPTIONS									\
+	{ 'i', "include", "PATTERN", "Export only these devices; may be repeated" },		\
+	{ 'x', "exclude", "PATTERN", "Leave these devices out; may be repeated" },		\
+	{ 'q', "queues", NULL, "Export the series of each queue too" },				\
+	SCOPE_OPTIONS,										\
+	{ OPTION_CGROUP_DEPTH, "cgroup-depth", "N", "Fold cgroups below this depth into their parents" }, \
+	{ OPTION_CGROUP_LIMIT, "cgroup-limit", "N", "Most pairs of a cgroup and a device (500)" }, \
+	{ OPTION_STATE, "state", "FILE", "Keep cgroups' counters from falling between runs" },	\
+	{ 'a', "all", NULL, "Export idle devices and empty histograms too" }
 
 struct patterns {
 	const char **items;
 	size_t count;
 };
 
-/* Starts zeroed. */
 struct exporter {
 	struct patterns include, exclude;
-	/* The kinds of children that get series: WITH_QUEUES, and enum iotally_children. */
-	unsigned int kinds;
-	bool all;
+	bool queues;
+	struct ledger_rules rules;
+	/* Where the ledger is kept, or NULL. */
+	const char *state;
+	struct ledger ledger;
 	struct identity_cache identities;
 };
 
+void exporter_init(struct exporter *exporter);
+
 /* Apply the option, whose argument must last. False if it is none of those above. */
 bool exporter_option(struct exporter *exporter, int key, const char *argument);
+
+/* What its snapshots must be taken with, of enum iotally_children. */
+unsigned int exporter_children(const struct exporter *exporter);
+
+/* These do nothing without a state file or children. See state_load() and state_save(). */
+void exporter_load_state(struct exporter *exporter);
+char *exporter_save_state(const struct exporter *exporter);
 
 /*
  * The metrics of a raw snapshot, as data for the caller to free. Without a

@@ -171,9 +171,11 @@ static bool has_twin(const struct family *family, const struct family_member *me
 static void add_field(struct family_list *list, const struct iotally_source *source,
 		      const struct iotally_field *field)
 {
-	struct family_member member = { source, field, iotally_field_name(field), {} };
+	struct family_member member = { source, field, 0, iotally_field_name(field), {} };
 	struct family *family = NULL;
 
+	while (iotally_source_scope_field(source, iotally_field_scope(field), member.index) != field)
+		member.index++;
 	if (iotally_field_family(field) && !is_reserved_label(iotally_field_label(field))) {
 		member.stem = iotally_field_family(field);
 		member.label.name = iotally_field_label(field);

@@ -21,6 +21,8 @@ struct label {
 struct family_member {
 	const struct iotally_source *source;
 	const struct iotally_field *field;
+	/* The field's number within its scope. */
+	size_t index;
 	const char *stem;
 	struct label label;
 };

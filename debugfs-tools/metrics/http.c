@@ -16,6 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "metrics/encoder.h"
+#include "metrics/gzip.h"
 #include "metrics/http.h"
 #include "metrics/listen.h"
 #include "util/message.h"
@@ -98,10 +100,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 						MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 	struct loop *loop = context;
 	struct http_response answer = dispatch(loop->server, connection, method, path);
+	bool packed = accepts_gzip(MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
+							       MHD_HTTP_HEADER_ACCEPT_ENCODING)) &&
+		      gzip_body(&answer);
 	const char *const headers[][2] = {
 		{ MHD_HTTP_HEADER_CONTENT_TYPE, answer.content_type },
 		{ MHD_HTTP_HEADER_ALLOW, "GET, HEAD" },
-		{ MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT },
+		{ MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT ", " MHD_HTTP_HEADER_ACCEPT_ENCODING },
 		{ MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff" },
 		{ MHD_HTTP_HEADER_CONNECTION, "close" },
 	};
@@ -113,6 +118,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 							     MHD_RESPMEM_MUST_FREE));
 	for (size_t i = 0; result && i < ARRAY_SIZE(headers); i++)
 		result = MHD_add_response_header(response, headers[i][0], headers[i][1]);
+	if (result && packed)
+		result = MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
 	if (result)
 		result = MHD_queue_response(connection, answer.status, response);
 	MHD_destroy_response(response);

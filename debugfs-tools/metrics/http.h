@@ -3,11 +3,13 @@
 #ifndef IOTALLY_HTTP_H
 #define IOTALLY_HTTP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define HTTP_OK		200
-#define HTTP_NOT_FOUND	404
+#define HTTP_OK			200
+#define HTTP_NOT_FOUND		404
+#define HTTP_UNAVAILABLE	503
 
 /* The server frees the body. */
 struct http_response {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choose an exposition format, by name or from an HTTP Accept header. */
+/* Choose an exposition format, by name or from an HTTP Accept header, and a content coding. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,4 +99,23 @@ const struct format *format_negotiate(const char *accept)
 	}
 	free(copy);
 	return best;
+}
+
+bool accepts_gzip(const char *codings)
+{
+	static const struct offer coding;
+	char *copy = allocated(strdup(codings ?: "")), *rest = copy;
+	double named = -1, any = 0;
+
+	while (rest) {
+		char *parameters = next_item(&rest, ",");
+		const char *name = next_item(&parameters, ";");
+
+		if (!strcasecmp(name, "gzip"))
+			named = quality_of(&coding, parameters);
+		else if (!strcmp(name, "*"))
+			any = quality_of(&coding, parameters);
+	}
+	free(copy);
+	return (named < 0 ? any : named) > 0;
 }

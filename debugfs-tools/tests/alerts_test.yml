@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # For "promtool test rules". It takes no native histograms as input, so
-# selftests/export_prometheus.sh tries the rules on those.
+# selftests/export/prometheus.sh tries the rules on those.
 rule_files:
   - ../alerts.yml
 evaluation_interval: 1m
@@ -254,3 +254,149 @@ tests:
             exp_annotations:
               summary: The exporter on h cannot read the iotally module
               description: Its log says why. After a kernel upgrade, dkms status shows whether the module was built.
+
+  # Of sda's flushes, 20% take 0.5 to 1 s. Of sdb's, 5% do. All of sdc's do, but they
+  # are few. sdd is as sda, under the first module.
+  - name: slow flushes alert after ten minutes
+    interval: 1m
+    input_series:
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="flush", le="0.5"}
+        values: 0+16x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="flush", le="1.0"}
+        values: 0+20x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="flush", le="+Inf"}
+        values: 0+20x15
+      - series: iotally_latency_seconds_count{instance="h", device="sda", operation="flush"}
+        values: 0+20x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="flush", le="0.5"}
+        values: 0+19x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="flush", le="1.0"}
+        values: 0+20x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="flush", le="+Inf"}
+        values: 0+20x15
+      - series: iotally_latency_seconds_count{instance="h", device="sdb", operation="flush"}
+        values: 0+20x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="flush", le="0.5"}
+        values: 0+0x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="flush", le="1.0"}
+        values: 0+1x15
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="flush", le="+Inf"}
+        values: 0+1x15
+      - series: iotally_latency_seconds_count{instance="h", device="sdc", operation="flush"}
+        values: 0+1x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdd", operation="flush", le="0.5"}
+        values: 0+16x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdd", operation="flush", le="1.0"}
+        values: 0+20x15
+      - series: iotally_service_seconds_bucket{instance="h", device="sdd", operation="flush", le="+Inf"}
+        values: 0+20x15
+      - series: iotally_service_seconds_count{instance="h", device="sdd", operation="flush"}
+        values: 0+20x15
+    alert_rule_test:
+      - { eval_time: 10m, alertname: IotallyFlushLatencyHigh }
+      - { eval_time: 12m, alertname: IotallyTailLatencyHigh }
+      - eval_time: 12m
+        alertname: IotallyFlushLatencyHigh
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, device: sda, operation: flush }
+            exp_annotations:
+              summary: The 90th percentile of flushes of sda on h is 750ms
+              description: Every fsync waits for these. iotally top shows who fills the disk's write cache.
+          - exp_labels: { severity: warning, instance: h, device: sdd, operation: flush }
+            exp_annotations:
+              summary: The 90th percentile of flushes of sdd on h is 750ms
+              description: Every fsync waits for these. iotally top shows who fills the disk's write cache.
+
+  # sda takes 10 ms a read, and sdb 200 ms. On sda, /held waits 390 ms more under
+  # io.max, /starved waits 200 ms without it, and /rare has few I/Os.
+  - name: a container that is slow on a fast disk alerts, and one on a slow disk does not
+    interval: 1m
+    input_series:
+      - series: iotally_ios_total{instance="h", device="sda", operation="read"}
+        values: 0+10000x15
+      - series: iotally_latency_seconds_sum{instance="h", device="sda", operation="read"}
+        values: 0+100x15
+      - series: iotally_ios_total{instance="h", device="sdb", operation="read"}
+        values: 0+1000x15
+      - series: iotally_latency_seconds_sum{instance="h", device="sdb", operation="read"}
+        values: 0+200x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/held"}
+        values: 0+600x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/held"}
+        values: 0+6x15
+      - series: iotally_cgroup_throttled_seconds_sum{instance="h", device="sda", operation="read", cgroup="/held"}
+        values: 0+234x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/starved"}
+        values: 0+100x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/starved"}
+        values: 0+20x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/fine"}
+        values: 0+9000x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/fine"}
+        values: 0+45x15
+      - series: iotally_cgroup_throttled_seconds_sum{instance="h", device="sda", operation="read", cgroup="/fine"}
+        values: 0+9x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/rare"}
+        values: 0+5x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/rare"}
+        values: 0+5x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="(other)"}
+        values: 0+100x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="(other)"}
+        values: 0+20x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sdb", operation="read", cgroup="/fine"}
+        values: 0+1000x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sdb", operation="read", cgroup="/fine"}
+        values: 0+200x15
+    alert_rule_test:
+      - { eval_time: 10m, alertname: IotallyContainerSlow }
+      - eval_time: 12m
+        alertname: IotallyContainerSlow
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, device: sda, operation: read, cgroup: /held }
+            exp_annotations:
+              summary: /held on h waits 400ms for a read, though sda is fast
+              description: iotally top shows whether its io.max holds it. If not, look at its io.weight and at its neighbours' io.latency.
+          - exp_labels: { severity: warning, instance: h, device: sda, operation: read, cgroup: /starved }
+            exp_annotations:
+              summary: /starved on h waits 200ms for a read, though sda is fast
+              description: iotally top shows whether its io.max holds it. If not, look at its io.weight and at its neighbours' io.latency.
+
+  # "never" did not start, "died" is in a job of another name, and the file of "stale"
+  # was last written at time 0. "restarted" is back in time, and "web" is not ours.
+  - name: a dead exporter alerts, and so does a file that nothing renews
+    interval: 1m
+    input_series:
+      - series: up{job="iotally", instance="never"}
+        values: 0x20
+      - series: up{job="iotally", instance="restarted"}
+        values: 1x12 0 0 0 1x5
+      - series: up{job="disks", instance="died"}
+        values: 1 1 0x18
+      - series: iotally_up{job="disks", instance="died"}
+        values: 1 1 stale
+      - series: up{job="web", instance="web"}
+        values: 1 1 0x18
+      - series: node_textfile_mtime_seconds{instance="stale", file="/var/lib/iotally.prom"}
+        values: 0x20
+      - series: node_textfile_mtime_seconds{instance="fresh", file="iotally.prom"}
+        values: 0+60x20
+      - series: node_textfile_mtime_seconds{instance="stale", file="apt.prom"}
+        values: 0x20
+    alert_rule_test:
+      - { eval_time: 4m, alertname: IotallyExporterDown }
+      - eval_time: 16m
+        alertname: IotallyExporterDown
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: never, job: iotally }
+            exp_annotations:
+              summary: No fresh iotally metrics come from never
+              description: No other alert of its disks can fire. Check iotally-exporter.service, or the job that runs iotally metrics.
+          - exp_labels: { severity: warning, instance: died, job: disks }
+            exp_annotations:
+              summary: No fresh iotally metrics come from died
+              description: No other alert of its disks can fire. Check iotally-exporter.service, or the job that runs iotally metrics.
+          - exp_labels: { severity: warning, instance: stale, file: /var/lib/iotally.prom }
+            exp_annotations:
+              summary: No fresh iotally metrics come from stale
+              description: No other alert of its disks can fire. Check iotally-exporter.service, or the job that runs iotally metrics.

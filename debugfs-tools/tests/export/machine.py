@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """A made-up machine for iotally to read, and readers of what it prints."""
+import http.client
 import os
+import re
+import signal
+import socket
 import subprocess
 import tempfile
 import unittest
@@ -18,7 +22,7 @@ FIXTURE = (TESTS / "fixtures/export.snapshot").read_text()
 LIMIT = 60
 
 
-def key(name, **labels):
+def key(name, /, **labels):
     return name, frozenset(labels.items())
 
 
@@ -83,6 +87,11 @@ def info_of(series, device):
     return labels
 
 
+def promtool(*args, **options):
+    result = subprocess.run([os.environ["PROMTOOL"], *args], capture_output=True, check=False, **options)
+    assert result.returncode == 0, (result.stdout + result.stderr).decode()
+
+
 class Machine(unittest.TestCase):
     maxDiff = None
 
@@ -143,3 +152,40 @@ class Machine(unittest.TestCase):
         result = self.iotally(*args, **options)
         self.assertRegex(result.stderr.decode(), rf"\Aiotally: .*{pattern}.*\n\Z")
         self.assertEqual((result.returncode, result.stdout), (status, b""))
+
+
+class Server(Machine):
+    """A machine that runs "iotally serve"."""
+
+    def start(self, *args):
+        self.server = subprocess.Popen([IOTALLY, "serve", "-l", "0", *args], env=self.env,
+                                       stderr=subprocess.PIPE, text=True)
+        self.addCleanup(self.server.communicate)
+        self.addCleanup(self.server.kill)
+        self.log = ""
+        for line in self.server.stderr:
+            if found := re.fullmatch(r"iotally: serving http://127\.0\.0\.1:(\d+)/metrics\n", line):
+                self.port = int(found[1])
+                return
+            self.log += line
+        self.fail(self.log)
+
+    def stop(self, number=signal.SIGTERM):
+        self.server.send_signal(number)
+        self.assertEqual(self.server.wait(LIMIT), 0)
+        return self.log + self.server.stderr.read()
+
+    def request(self, path="/metrics", method="GET", **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=LIMIT)
+        self.addCleanup(connection.close)
+        connection.request(method, path, headers=headers)
+        return connection.getresponse()
+
+    def scrape(self):
+        return READERS["text"](self.request().read())
+
+    def connect(self, data=b""):
+        client = socket.create_connection(("127.0.0.1", self.port), LIMIT)
+        self.addCleanup(client.close)
+        client.sendall(data)
+        return client

@@ -1,19 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which series a snapshot yields, and their names and values."""
 import math
-import os
 import re
-import subprocess
 
-from machine import FIXTURE, TESTS, Machine, devices, info_of, key, names_of, protobuf_series
+from machine import FIXTURE, TESTS, Machine, devices, info_of, key, names_of, promtool, protobuf_series
 from prometheus_client.utils import floatToGoString
 
 READS = {"device": "nvme0n1", "operation": "read"}
-
-
-def promtool(*args, **options):
-    result = subprocess.run([os.environ["PROMTOOL"], *args], capture_output=True, check=False, **options)
-    assert result.returncode == 0, (result.stdout + result.stderr).decode()
 
 
 def with_device(records):

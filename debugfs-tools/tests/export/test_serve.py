@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """iotally serve, on the loopback address."""
+import gzip
 import http.client
 import json
 import os
-import re
 import select
 import signal
 import socket
@@ -12,47 +12,14 @@ import time
 import urllib.parse
 from pathlib import Path
 
-from machine import FIXTURE, IOTALLY, LIMIT, READERS, TESTS, Machine, info_of, key
+from machine import FIXTURE, LIMIT, TESTS, Server, info_of, key
 
 PROTOBUF = "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"
 OPENMETRICS = "application/openmetrics-text"
 MEDIA_TYPES = {"text": "text/plain", "openmetrics": OPENMETRICS, "protobuf": PROTOBUF.split(";")[0]}
 
 
-class Serve(Machine):
-    def start(self, *args):
-        self.server = subprocess.Popen([IOTALLY, "serve", "-l", "0", *args], env=self.env,
-                                       stderr=subprocess.PIPE, text=True)
-        self.addCleanup(self.server.communicate)
-        self.addCleanup(self.server.kill)
-        self.log = ""
-        for line in self.server.stderr:
-            if found := re.fullmatch(r"iotally: serving http://127\.0\.0\.1:(\d+)/metrics\n", line):
-                self.port = int(found[1])
-                return
-            self.log += line
-        self.fail(self.log)
-
-    def stop(self, number=signal.SIGTERM):
-        self.server.send_signal(number)
-        self.assertEqual(self.server.wait(LIMIT), 0)
-        return self.log + self.server.stderr.read()
-
-    def request(self, path="/metrics", method="GET", **headers):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=LIMIT)
-        self.addCleanup(connection.close)
-        connection.request(method, path, headers=headers)
-        return connection.getresponse()
-
-    def scrape(self):
-        return READERS["text"](self.request().read())
-
-    def connect(self, data=b""):
-        client = socket.create_connection(("127.0.0.1", self.port), LIMIT)
-        self.addCleanup(client.close)
-        client.sendall(data)
-        return client
-
+class Serve(Server):
     def test_negotiation(self):
         self.start("-q", "-x", "loop*")
         for accept, wanted in [
@@ -77,6 +44,32 @@ class Serve(Machine):
             response = self.request(Accept=accept)
             self.assertEqual(response.headers.get_content_type(), MEDIA_TYPES[wanted], accept)
             self.assertEqual(response.read(), self.output("-q", "-x", "loop*", "--format", wanted))
+
+    def test_it_compresses_when_asked(self):
+        self.start("-aq")
+        for codings, wanted in [
+            ("gzip", "gzip"), ("deflate, GZIP;q=0.5, br", "gzip"), ("*", "gzip"),
+            ("", None), ("identity", None), ("br, zstd", None), ("gzip;q=0", None), ("gzip; q=0, *", None),
+        ]:
+            for name, accept in ("text", "*/*"), ("protobuf", PROTOBUF):
+                response = self.request(**{"Accept": accept, "Accept-Encoding": codings})
+                self.assertEqual(response.headers["Content-Encoding"], wanted, codings)
+                self.assertEqual(response.headers["Vary"], "Accept, Accept-Encoding")
+                body, plain = response.read(), self.output("-aq", "--format", name)
+                self.assertEqual(gzip.decompress(body) if wanted else body, plain)
+                self.assertEqual(len(body) < len(plain) / 2, bool(wanted))
+
+    def test_health_follows_the_module(self):
+        self.start()
+        response = self.request("/health")
+        self.assertEqual((response.status, response.read()), (200, b"ok\n"))
+        self.unload()
+        response = self.request("/health")
+        self.assertEqual(response.status, 503)
+        self.assertIn(b"modprobe iotally", response.read())
+        self.assertEqual(self.request("/").status, 200)
+        self.load(FIXTURE)
+        self.assertEqual(self.request("/health", "HEAD").status, 200)
 
     def test_other_requests(self):
         self.start()
