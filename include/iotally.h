@@ -280,7 +280,8 @@ bool iotally_device_serial_may_block(const struct iotally_device *device);
  * @device: a stacked disk, or the head of NVMe paths
  * @index: from 0
  *
- * A partition is given as its disk. A snapshot from a file knows only paths.
+ * A partition is given as its disk. A snapshot from a file knows only paths, and
+ * what a recorder stored.
  *
  * Return: a device of the same snapshot, or NULL past the last one.
  */

@@ -3,6 +3,7 @@
  * Write recordings. The kernel's own text is copied, so that a recording keeps
  * the records and keys that this library does not know.
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,20 @@ static void put_pair(FILE *out, const char *key, const char *value)
 	fprintf(out, " %s=", key);
 	for (const unsigned char *c = (const unsigned char *)value; *c; c++)
 		fprintf(out, *c <= ' ' || *c > '~' || *c == '%' ? "%%%02X" : "%c", *c);
+}
+
+/* A volume gets the key even with nothing below it, which tells its file from an older one. */
+static void put_lower(FILE *out, const struct iotally_device *device)
+{
+	const char *layer = iotally_device_attr(device, "layer") ?: "";
+	const struct iotally_device *lower;
+
+	if (!strcmp(layer, "multipath") ||
+	    (!iotally_device_lower(device, 0) && strcmp(layer, "dm") && strcmp(layer, "md")))
+		return;
+	fputs(" lower=", out);
+	for (size_t i = 0; (lower = iotally_device_lower(device, i)); i++)
+		fprintf(out, "%s%" PRIu64, i ? "," : "", lower->id);
 }
 
 static void put_header(FILE *out)
@@ -89,6 +104,7 @@ static void put_snapshot(FILE *out, const struct iotally_selection *selection,
 		if (device) {
 			put_pair(out, "dm_name", iotally_device_dm_name(device));
 			put_pair(out, "identity", iot_sysfs_identity(device));
+			put_lower(out, device);
 		}
 		fputc('\n', out);
 	}

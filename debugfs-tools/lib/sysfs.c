@@ -199,6 +199,25 @@ static void find_members(struct iotally_device *device)
 		free(entries);
 }
 
+/* A recorder lists their ids. In a sum, devices from before a reload may have the same ones. */
+static void find_recorded_members(struct iotally_device *device)
+{
+	const struct iotally_snapshot *snapshot = device->snapshot;
+	const char *list = iotally_device_attr(device, "lower") ?: "";
+	char *end;
+
+	for (; isdigit((unsigned char)*list); list = end + (*end == ',')) {
+		uint64_t id = strtoull(list, &end, 10);
+		const struct iotally_device *newest = NULL;
+
+		for (size_t i = 0; i < snapshot->nr_devices; i++)
+			if (snapshot->devices[i]->id == id &&
+			    (!newest || snapshot->devices[i]->created_ns > newest->created_ns))
+				newest = snapshot->devices[i];
+		add_lower(device, newest);
+	}
+}
+
 static bool is_head(const struct iotally_device *device)
 {
 	return !strcmp(iotally_device_attr(device, "type") ?: "", "head");
@@ -225,6 +244,8 @@ const struct iotally_device *iotally_device_lower(const struct iotally_device *c
 			find_paths(device);
 		else if (in_sysfs(device) && !has_layer(device, "disk"))
 			find_members(device);
+		else
+			find_recorded_members(device);
 	}
 	return index < device->nr_lower ? device->lower[index] : NULL;
 }
