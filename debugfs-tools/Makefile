@@ -35,7 +35,7 @@ require = for need in $1; do $(PKG_CONFIG) --exists $${need%:*} || { \
 	exit 1; }; done
 
 # The folders of the command. Each may include only from itself and those after it.
-CMD_DIRS := cmd view metrics trace profile history util
+CMD_DIRS := cmd top view metrics trace profile history util
 
 OBJ := $(O)/obj
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOTALLY_VERSION=\"$(VERSION)\" \

@@ -62,6 +62,8 @@ _iotally() {
 	fi
 	if [[ ${argument-} == COLUMNS ]]; then
 		_iotally_list "$(_iotally_section Columns <<<"$help")" "$word"
+	elif [[ ${argument-} == COLUMN ]]; then
+		_iotally_words "$(_iotally_section Columns <<<"$help")" "$word"
 	elif [[ ${argument-} == OPS ]]; then
 		_iotally_list "read write discard flush" "$word"
 	elif [[ ${argument-} == WEIGHT ]]; then

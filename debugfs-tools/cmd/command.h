@@ -46,6 +46,7 @@ extern const struct command reset_command;
 extern const struct command enable_command;
 extern const struct command disable_command;
 extern const struct command stat_command;
+extern const struct command top_command;
 extern const struct command hist_command;
 extern const struct command run_command;
 extern const struct command record_command;

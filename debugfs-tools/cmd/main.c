@@ -14,6 +14,7 @@ static const struct command *const commands[] = {
 	&enable_command,
 	&disable_command,
 	&stat_command,
+	&top_command,
 	&hist_command,
 	&run_command,
 	&record_command,

@@ -58,6 +58,7 @@ test_completion_offers_what_fits() {
 	same "$(offers stat sd)" "sda sdb"
 	same "$(offers stat -o r/s,r_p)" "r/s,r_p50 r/s,r_p99"
 	same "$(offers stat -o lat9)" "lat90 lat99 lat99_9"
+	same "$(offers top --sort thr)" throttled
 	same "$(offers hist --l)" --latency
 	same "$(offers report a)" a.rec
 	same "$(offers report -d md)" md0

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Lines of text, and ways to fit them to a terminal. A width of 0 is no limit. */
+#ifndef IOTALLY_TOP_LINES_H
+#define IOTALLY_TOP_LINES_H
+
+#include <stddef.h>
+
+enum line_style { STYLE_PLAIN, STYLE_TITLE, STYLE_HEADING, STYLE_ALERT };
+
+/* It starts zeroed. */
+struct lines {
+	struct line {
+		char *text;
+		enum line_style style;
+	} *items;
+	size_t count;
+};
+
+/* Takes over @text. */
+void lines_add(struct lines *lines, enum line_style style, char *text);
+
+/* Add @text, escaped for a terminal, and broken at blanks into lines of @width. */
+void lines_wrap(struct lines *lines, enum line_style style, const char *text, int width);
+void lines_free(struct lines *lines);
+
+/* The columns that @text takes once it is escaped. */
+int text_width(const char *text);
+
+/* Allocated: @text, escaped, and padded to @width or shortened in its middle. */
+char *text_fit(const char *text, int width);
+
+#endif /* IOTALLY_TOP_LINES_H */
