@@ -4,37 +4,16 @@
 # kernels: 6.1 6.12
 # shellcheck source=selftests/lib/export.sh
 . "$(dirname "$0")/../lib/export.sh"
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "$0")/../lib/cgroups.sh"
 
-PROMETHEUS=127.0.0.1:9090
 READS='{device="nvme0n1",operation="read"}'
 # A prime, so that no percentile falls between two I/Os.
 COUNT=1009
 
-# start_prometheus [OPTION...]
-start_prometheus() {
-	cat >"$TMP/config" <<-EOF
-	global: { scrape_interval: 2s, evaluation_interval: 1s }
-	rule_files: [ "$TOP/debugfs-tools/alerts.yml" ]
-	scrape_configs: [ { job_name: iotally, static_configs: [ { targets: [ "$EXPORTER" ] } ] } ]
-	EOF
-	start_server $EXPORTER iotally serve --queues
-	start_server $PROMETHEUS prometheus --web.listen-address=$PROMETHEUS \
-		--config.file="$TMP/config" --storage.tsdb.path="$TMP/data" "$@"
-}
-
-# query PROMQL [FILTER]: the first value of the result, or what jq's FILTER makes of the result.
-query() {
-	fetch $PROMETHEUS/api/v1/query --post-data "query=$1" |
-		jq -rc ".data.result | ${2:-.[0].value[1]}"
-}
-
-query_gives() {
-	[[ $(query "$1" 2>/dev/null) == "$2" ]]
-}
-
-# dumped FILTER: what jq makes of the reads' service times in "iotally dump".
+# dumped FILTER [DEVICE TIME]: what jq makes of the reads' service times in "iotally dump".
 dumped() {
-	jq -c ".devices[0].histograms.read_service_ns | $1" "$TMP/dump"
+	jq -c ".devices[] | select(.name == \"${2:-nvme0n1}\").histograms.read_${3:-service}_ns | $1" "$TMP/dump"
 }
 
 # assert_ratio WHAT SECONDS NANOSECONDS LIMIT: neither is more than LIMIT times the other.
@@ -43,6 +22,18 @@ assert_ratio() {
 	awk -v a="$2" -v b="$3" -v limit="$4" \
 		'BEGIN { a *= 1e9; exit !(a > 0 && a <= b * limit && b <= a * limit) }' ||
 		fail "$1 differs by more than a factor of $4"
+}
+
+# assert_cgroup_quantiles SUFFIX LIMIT: each cgroup did all the reads of one disk, and so
+# has the percentile that the dump gives for that disk.
+assert_cgroup_quantiles() {
+	local pair series
+
+	for pair in fast=nvme0n1 slow=slow; do
+		series="iotally_cgroup_latency_seconds$1{cgroup=\"/${pair%=*}\"}"
+		assert_ratio "p99 of /${pair%=*}" "$(query "histogram_quantile(0.99,sum by(le)($series))")" \
+			"$(dumped .p99 "${pair#*=}" latency)" "$2"
+	done
 }
 
 # assert_quantiles SELECTOR LIMIT
@@ -55,9 +46,16 @@ assert_quantiles() {
 	done
 }
 
+# The disk comes first, so that the scan for partitions is not counted.
 read_and_dump() {
-	reads nvme0n1 $COUNT
-	iotally dump --json nvme0n1 >"$TMP/dump"
+	null_disk slow irqmode=2 completion_nsec=$((400 * MS)) hw_queue_depth=256
+	load
+	mount_cgroups
+	make_cgroup fast
+	make_cgroup slow
+	in_cgroup slow reads slow 1
+	in_cgroup fast reads nvme0n1 $COUNT
+	iotally dump --json nvme0n1 slow >"$TMP/dump"
 }
 
 promtool_finds_no_fault() {
@@ -65,7 +63,7 @@ promtool_finds_no_fault() {
 	dm_disk 'a"b\c' "0 1024 linear /dev/vda 0"
 	reads "$DM" 10
 	writes nvme0n1 10
-	iotally metrics --all --queues >"$TMP/metrics"
+	iotally metrics --all --queues --cgroups --partitions >"$TMP/metrics"
 	grep -q "^iotally_service_seconds_bucket{device=\"$DM\"" "$TMP/metrics"
 	promtool check metrics <"$TMP/metrics"
 }
@@ -73,9 +71,6 @@ promtool_finds_no_fault() {
 # The dump gives a bucket's midpoint, and Prometheus a point within the same
 # bucket: at most half a bucket, 2^(1/16), apart.
 native_histograms_are_the_kernels() {
-	load
-	null_disk slow irqmode=2 completion_nsec=400000000 hw_queue_depth=256
-	reads slow 1
 	read_and_dump
 	start_prometheus --enable-feature=native-histograms
 	wait_for query_gives "histogram_count(iotally_service_seconds$READS)" $COUNT
@@ -86,6 +81,7 @@ native_histograms_are_the_kernels() {
 	assert_ratio sum "$(query "histogram_sum(iotally_service_seconds$READS)")" \
 		"$(dumped .sum)" 1.000000001
 	assert_quantiles "iotally_service_seconds$READS" 1.0443
+	assert_cgroup_quantiles '' 1.0443
 	assert_eq "sizes" "$(query "iotally_size_bytes$READS" '.[0].histogram[1].buckets[][1:]')" \
 		"[\"2048\",\"4096\",\"$COUNT\"]"
 
@@ -98,11 +94,11 @@ native_histograms_are_the_kernels() {
 
 # Here the bucket is a whole power of two.
 a_default_prometheus_gets_classic_histograms() {
-	load
 	read_and_dump
 	start_prometheus
 	wait_for query_gives "iotally_service_seconds_count$READS" $COUNT
 	assert_quantiles "iotally_service_seconds_bucket$READS" 2
+	assert_cgroup_quantiles _bucket 2
 	wait_for query_gives \
 		'sum(iotally_bytes_total and on(device) iotally_device_info{serial="nvme-serial"})' \
 		$((COUNT * 4096))

@@ -9,6 +9,7 @@
 PATH+=:$CACHE/monitoring/usr/bin
 EXPORTER=127.0.0.1:10710
 NODE_EXPORTER=127.0.0.1:9100
+PROMETHEUS=127.0.0.1:9090
 
 # fetch ADDRESS/PATH [OPTION...]
 fetch() {
@@ -28,6 +29,28 @@ start_server() {
 has_started() {
 	kill -0 "$PID" 2>/dev/null || fail "the server on $1 ended: $(<"$TMP/log")"
 	listens "$1"
+}
+
+# start_prometheus [OPTION...]
+start_prometheus() {
+	cat >"$TMP/config" <<-EOF
+	global: { scrape_interval: 2s, evaluation_interval: 1s }
+	rule_files: [ "$TOP/debugfs-tools/alerts.yml" ]
+	scrape_configs: [ { job_name: iotally, static_configs: [ { targets: [ "$EXPORTER" ] } ] } ]
+	EOF
+	start_server $EXPORTER iotally serve --queues --cgroups
+	start_server $PROMETHEUS prometheus --web.listen-address=$PROMETHEUS \
+		--config.file="$TMP/config" --storage.tsdb.path="$TMP/data" "$@"
+}
+
+# query PROMQL [FILTER]: the first value of the result, or what jq's FILTER makes of the result.
+query() {
+	fetch $PROMETHEUS/api/v1/query --post-data "query=$1" |
+		jq -rc ".data.result | ${2:-.[0].value[1]}"
+}
+
+query_gives() {
+	[[ $(query "$1" 2>/dev/null) == "$2" ]]
 }
 
 # start_node_exporter OPTION...: with only the collectors that the options name.

@@ -64,7 +64,7 @@ class Module:
 
 def reads_of(series, kind="cgroup"):
     return {dict(labels)[kind]: value for (name, labels), value in series.items()
-            if name == f"iotally_{kind}_ios_total"}
+            if name == f"iotally_{kind}_ios_total" and ("operation", "read") in labels}
 
 
 class Scopes(Server):
@@ -155,7 +155,7 @@ class NeverFalls(Scopes):
         self.assertEqual(reads_of(self.once("--cgroups")), {"/db": 15})
         self.module.expire(first)
         second.reads = 4
-        self.assertEqual(reads_of(self.once("--cgroups")), {"/db": 16})
+        self.assertEqual(reads_of(self.once("--cgroups")), {"/db": 16, "(removed)": 0})
         self.module.expire(second)
         self.assertEqual(reads_of(self.once("--cgroups")), {"(removed)": 16})
 
@@ -254,7 +254,7 @@ class State(Scopes):
         self.state.write_bytes((TESTS / "fixtures/version1.state").read_bytes())
         self.module.create("/db", 4)
         self.module.heir.reads = 12
-        self.assertEqual(reads_of(self.once("--cgroups")), {"/db": 16})
+        self.assertEqual(reads_of(self.once("--cgroups")), {"/db": 16, "(removed)": 0})
 
     def test_another_file_is_left_alone(self):
         good = (TESTS / "fixtures/version1.state").read_text()
