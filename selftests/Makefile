@@ -26,13 +26,13 @@ $(OUTPUT)/task_library $(OUTPUT)/measure: LDLIBS += -L$(TOOLS) -liotally -Wl,-rp
 $(OUTPUT)/measure: ../debugfs-tools/examples/measure.c
 	$(LINK.c) $< $(LDLIBS) -o $@
 
-# This compiles a file of the module. kernel_shims.h stands for the kernel's headers.
-BUSY := ../driver/block/busy.c ../driver/block/busy.h
-$(OUTPUT)/busy_word: programs/busy_word.c programs/kernel_shims.h $(BUSY)
+# These compile a file of the module. kernel_shims.h stands for the kernel's headers.
+BUSY := $(addprefix ../driver/block/,busy.c busy.h hwq.h)
+$(OUTPUT)/busy_%: programs/busy_%.c programs/kernel_shims.h $(BUSY)
 	mkdir -p $@.include/linux
 	for header in $$(sed -n 's/^#include <\(linux.*\)>/\1/p' $(BUSY)); do \
 		: >$@.include/$$header; \
 	done
-	$(LINK.c) -fno-strict-overflow -I$@.include -I../driver $< -o $@
+	$(LINK.c) -fno-strict-overflow -I$@.include -I../driver $< $(LDLIBS) -o $@
 
 $(OUTPUT)/profile_target: CFLAGS += -fPIE -pie -fomit-frame-pointer

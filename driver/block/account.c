@@ -51,6 +51,15 @@ static noinline __cold void count_without_batch(struct iotally_disk *disk,
 	iotally_count(NULL, &disk->stats, io, parts);
 }
 
+static void count_on_child(struct iotally_disk *disk, struct iotally_child *child, bool is_cgroup,
+			   const struct iotally_io *io)
+{
+	struct iotally_child_batch batch;
+
+	iotally_child_begin(&batch, &disk->stats, child);
+	iotally_count_child(&batch, &disk->stats, is_cgroup, io, io->parts);
+}
+
 /**
  * iotally_account() - count an I/O on a disk, its partition and its cgroup
  * @disk: the disk alone. For a path, the caller does the same on the head.
@@ -65,13 +74,11 @@ void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 	struct iotally_batch batch;
 
 	if (pair)
-		iotally_count_child(&disk->stats, &pair->keyed.child, true, io, parts);
+		count_on_child(disk, &pair->keyed.child, true, io);
 	if (partition)
-		iotally_count_child(&disk->stats, partition, false, io, parts);
-
-	/* A bio-based disk shows its service time as its latency, and has no wait. */
+		count_on_child(disk, partition, false, io);
 	if (disk->type == IOTALLY_DISK_BIO)
-		parts &= ~(IOTALLY_LATENCY | IOTALLY_WAIT);
+		parts &= ~IOTALLY_NOT_ON_BIO_DISKS;
 	if (likely(iotally_batch_begin(&batch, &disk->stats, io->queue)))
 		iotally_count(&batch, &disk->stats, io, parts);
 	else

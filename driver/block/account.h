@@ -3,7 +3,7 @@
  * Enters an I/O into the counters.
  *
  * iotally_count() and iotally_count_child() are the only code that does so. The
- * usual path of request.c inlines them with most of the I/O constant, and the
+ * usual paths inline them through usual.h with most of the I/O constant, and the
  * compiler drops what cannot happen there. All else calls iotally_account().
  */
 #ifndef IOTALLY_BLOCK_ACCOUNT_H
@@ -155,26 +155,26 @@ static __always_inline void iotally_count(struct iotally_batch *batch, struct bl
 #undef count_queue
 
 /* On a partition, or on a cgroup, whose rows begin with the same ones. */
-static __always_inline void iotally_count_child(struct block_stats *stats,
-						struct iotally_child *child, bool is_cgroup,
+static __always_inline void iotally_count_child(struct iotally_child_batch *batch,
+						struct block_stats *stats, bool is_cgroup,
 						const struct iotally_io *io, unsigned int parts)
 {
-	struct iotally_child_batch batch;
-
-	iotally_child_begin(&batch, stats, child);
 	if (parts & IOTALLY_END)
-		iotally_child_add(&batch, stats, partition, read_ios, io->op, 1);
+		iotally_child_add(batch, stats, partition, read_ios, io->op, 1);
 	if (parts & IOTALLY_BYTES && io->op != IOTALLY_FLUSH)
-		iotally_child_add(&batch, stats, partition, read_bytes, io->op, io->bytes);
+		iotally_child_add(batch, stats, partition, read_bytes, io->op, io->bytes);
 	if (parts & IOTALLY_OUTCOME && io->status)
-		iotally_child_add(&batch, stats, partition, read_errors, io->op, 1);
+		iotally_child_add(batch, stats, partition, read_errors, io->op, 1);
 	if (is_cgroup && parts & IOTALLY_SERVICE && io->service >= 0)
-		iotally_child_add(&batch, stats, cgroup, read_service_ns, io->op, io->service);
+		iotally_child_add(batch, stats, cgroup, read_service_ns, io->op, io->service);
 	if (parts & IOTALLY_LATENCY && io->latency >= 0)
-		iotally_child_observe(&batch, stats, partition, read_latency_ns,
+		iotally_child_observe(batch, stats, partition, read_latency_ns,
 				      iotally_latency_op(io, parts), io->latency);
 	else if (parts & IOTALLY_LATENCY)
-		iotally_child_add(&batch, stats, partition, latency_untimed, 0, 1);
+		iotally_child_add(batch, stats, partition, latency_untimed, 0, 1);
 }
+
+/* A bio-based disk shows its service time as its latency, and has no wait. */
+#define IOTALLY_NOT_ON_BIO_DISKS (IOTALLY_LATENCY | IOTALLY_WAIT)
 
 #endif /* IOTALLY_BLOCK_ACCOUNT_H */

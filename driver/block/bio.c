@@ -3,6 +3,9 @@
  * Counts the I/O of bio-based disks, and what ends on a multipath head without
  * reaching a path. Fragments of a split bio complete without an entry in the
  * table, and are ignored.
+ *
+ * As in request.c, submission and completion each have a general path, and a
+ * usual one that handles an ordinary read or write and declines everything else.
  */
 
 #include "block/absent.h"
@@ -11,6 +14,7 @@
 #include "block/events.h"
 #include "block/latency.h"
 #include "block/lookup.h"
+#include "block/usual.h"
 #include "compat/block.h"
 #include "compat/stamp.h"
 
@@ -78,21 +82,27 @@ static void drop_abandoned(struct bio *bio)
 	account_unseen(&entry, bio);
 }
 
+static __always_inline struct iotally_bio_entry entry_of(struct iotally_disk *disk, struct bio *bio,
+							 enum iotally_op op, u64 now)
+{
+	return (struct iotally_bio_entry){
+		.disk = disk,
+		.submitted = now,
+		.sector = bio->bi_iter.bi_sector,
+		.bytes = bio->bi_iter.bi_size,
+		.cpu = smp_processor_id(),
+		.op = op,
+		.partno = iotally_partno(bio->bi_bdev),
+	};
+}
+
 /*
  * A bio that others are chained to ends only after them, and with their status.
  * If a stacking driver has @handed_down such a bio, the others are on other disks.
  */
 static void submit(struct iotally_disk *disk, struct bio *bio, bool handed_down)
 {
-	struct iotally_bio_entry entry = {
-		.disk = disk,
-		.submitted = iotally_clock(),
-		.sector = bio->bi_iter.bi_sector,
-		.bytes = bio->bi_iter.bi_size,
-		.cpu = smp_processor_id(),
-		.op = iotally_bio_op(bio),
-		.partno = iotally_partno(bio->bi_bdev),
-	};
+	struct iotally_bio_entry entry = entry_of(disk, bio, iotally_bio_op(bio), iotally_clock());
 
 	if (entry.op == IOTALLY_NOT_IO)
 		return;
@@ -131,26 +141,59 @@ static noinline void note_submitter(struct iotally_disk *disk, struct bio *bio)
 	iotally_note_put(bio, &note);
 }
 
-static noinline void queue_on_bio_disk(struct iotally_disk *disk, struct bio *bio)
+static noinline void queue_any(struct iotally_disk *disk, struct bio *bio)
 {
-	if (unlikely(counts_only_at_remap(disk, bio)))
+	if (IOTALLY_PROBES_STAMP)
+		iotally_bio_set_stamp(bio, iotally_clock());
+	if (trace_iotally_complete_enabled())
+		note_submitter(disk, bio);
+	if (disk->type == IOTALLY_DISK_MQ || counts_only_at_remap(disk, bio))
 		return;
 	drop_abandoned(bio);
 	submit(disk, bio, bio_flagged(bio, BIO_CLONED));
 }
 
-static void on_queue(void *unused, struct bio *bio)
+static __always_inline void queue_usual(struct iotally_disk *disk, struct bio *bio, u64 now)
+{
+	size_t home = iotally_keyset_home(&iotally_bio_table.bios, bio);
+	struct iotally_bio_entry entry;
+
+	if (unlikely(!iotally_is_read_or_write(bio->bi_opf) || !bio->bi_iter.bi_size ||
+		     bio_flagged(bio, BIO_CHAIN) || data_race(disk->no_completions) ||
+		     !iotally_keyset_add_at_home(&iotally_bio_table.bios, home, bio)))
+		return queue_any(disk, bio);
+	iotally_bio_set_stamp(bio, now);
+	entry = entry_of(disk, bio, op_is_write(bio->bi_opf), now);
+	iotally_bio_fill(home, &entry);
+}
+
+static noinline void anchor_and_queue(struct iotally_disk *disk, struct bio *bio)
+{
+	queue_usual(disk, bio, iotally_clock_anchor());
+}
+
+static __always_inline void queue(struct iotally_disk *disk, struct bio *bio)
+{
+	u64 now;
+
+	if (trace_iotally_complete_enabled())
+		queue_any(disk, bio);
+	else if (disk->type == IOTALLY_DISK_MQ && IOTALLY_PROBES_STAMP)
+		iotally_bio_set_stamp(bio, iotally_clock());
+	else if (disk->type != IOTALLY_DISK_MQ && likely(iotally_clock_try(&now)))
+		queue_usual(disk, bio, now);
+	else if (disk->type != IOTALLY_DISK_MQ)
+		anchor_and_queue(disk, bio);
+}
+
+static notrace void on_queue(void *unused, struct bio *bio)
 {
 	struct iotally_disk *disk;
 
 	iotally_probe_enter();
 	disk = iotally_disk_lookup(bio->bi_bdev->bd_disk->queue);
-	if (disk && IOTALLY_PROBES_STAMP)
-		iotally_bio_set_stamp(bio, iotally_clock());
-	if (trace_iotally_complete_enabled() && disk)
-		note_submitter(disk, bio);
-	if (disk && disk->type != IOTALLY_DISK_MQ)
-		queue_on_bio_disk(disk, bio);
+	if (likely(disk))
+		queue(disk, bio);
 	iotally_probe_exit();
 }
 
@@ -168,7 +211,7 @@ static noinline void remap(struct bio *bio, bool redirected)
 }
 
 /* A bio that is passed on itself is neither completed here nor announced there. */
-static void on_remap(void *unused, struct bio *bio, dev_t from, sector_t sector)
+static notrace void on_remap(void *unused, struct bio *bio, dev_t from, sector_t sector)
 {
 	bool redirected = iotally_bio_is_redirected(bio, from);
 
@@ -227,19 +270,77 @@ static noinline void announced_by_nvme(struct bio *bio)
 		iotally_bio_take(bio, &now, &entry);
 }
 
-static void on_complete(void *unused, struct request_queue *q, struct bio *bio)
+static noinline void complete_any(struct request_queue *q, struct bio *bio)
 {
 	struct iotally_bio_entry entry;
 	u64 now;
 
-	iotally_probe_enter();
 	/* The entry knows its disk. A driver may have pointed the bio at another. */
-	if (unlikely(q != bdev_get_queue(bio->bi_bdev)))
-		announced_by_nvme(bio);
-	else if (iotally_bio_take(bio, &now, &entry))
+	if (iotally_bio_take(bio, &now, &entry))
 		finish(&entry, bio, now);
 	else
 		end_without_entry(q, bio);
+}
+
+static __always_inline void count_usual(struct iotally_places *places, struct iotally_disk *disk,
+					const struct iotally_bio_entry *entry, struct bio *bio,
+					size_t op, s64 latency)
+{
+	const struct iotally_io io = {
+		.op = op,
+		.bytes = entry->bytes,
+		.service = iotally_timed(latency),
+		.latency = iotally_timed(latency),
+		.polled = bio->bi_opf & REQ_POLLED,
+		.remote = entry->cpu != smp_processor_id(),
+	};
+
+	iotally_count_usual(places, disk, true, &io, IOTALLY_WHOLE);
+}
+
+static __always_inline bool complete_usual(struct request_queue *q, struct bio *bio)
+{
+	struct kernfs_node *cgroup = iotally_counts_cgroups() ? iotally_bio_cgroup(bio) : NULL;
+	u64 now = iotally_clock();
+	struct iotally_disk *disk = iotally_disk_lookup(q);
+	struct iotally_bio_entry *entry;
+	struct iotally_places places;
+	s64 latency;
+	size_t home;
+
+	if (unlikely(!disk || disk->type != IOTALLY_DISK_BIO || bio->bi_status ||
+		     trace_iotally_complete_enabled()))
+		return false;
+	entry = iotally_bio_peek(disk, bio, &home);
+	if (unlikely(!entry || !iotally_place_children(&places, disk, cgroup, entry->partno) ||
+		     !iotally_batch_begin(&places.disk, &disk->stats, IOTALLY_NO_QUEUE)))
+		return false;
+	latency = now - entry->submitted;
+	if (unlikely(latency < 0))
+		return false;
+	if (entry->op == IOTALLY_READ)
+		count_usual(&places, disk, entry, bio, IOTALLY_READ, latency);
+	else if (entry->op == IOTALLY_WRITE)
+		count_usual(&places, disk, entry, bio, IOTALLY_WRITE, latency);
+	else
+		return false;
+	iotally_bio_drop(disk, entry, home, now);
+	return true;
+}
+
+static noinline notrace void completion(struct request_queue *q, struct bio *bio)
+{
+	if (unlikely(!complete_usual(q, bio)))
+		complete_any(q, bio);
+}
+
+static notrace void on_complete(void *unused, struct request_queue *q, struct bio *bio)
+{
+	iotally_probe_enter();
+	if (likely(q == bdev_get_queue(bio->bi_bdev)))
+		completion(q, bio);
+	else
+		announced_by_nvme(bio);
 	iotally_probe_exit();
 }
 

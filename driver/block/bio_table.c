@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Whoever exchanges an entry's disk for NULL owns the entry. A disk lasts for a
- * grace period after its sweep, so under RCU an entry's disk can be used.
- */
+/* The general ways into and out of the table of bios, and the scans of it. */
 
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
@@ -10,7 +7,6 @@
 #include "block/bio_table.h"
 #include "lib/alloc.h"
 #include "lib/clock.h"
-#include "lib/keyset.h"
 #include "lib/log.h"
 
 #define MAX_SLOTS SZ_4M
@@ -19,8 +15,8 @@ unsigned int iotally_bio_slots = SZ_32K;
 module_param_named(bio_slots, iotally_bio_slots, uint, 0444);
 MODULE_PARM_DESC(bio_slots, "Size of the table of bios in flight, at 40 bytes each (default: 32768)");
 
-static struct iotally_keyset bios;
-static struct iotally_bio_entry *entries;
+struct iotally_bio_table iotally_bio_table __read_mostly;
+static struct iotally_bio_table *const table = &iotally_bio_table;
 
 /* Guards every disk's census, and the time of the last scan. */
 static DEFINE_MUTEX(census_lock);
@@ -29,36 +25,22 @@ static u64 last_scan;
 /* Returns false if the table is full. */
 bool iotally_bio_put(struct bio *bio, const struct iotally_bio_entry *entry)
 {
-	struct iotally_disk *disk = entry->disk;
-	int slot = iotally_keyset_add(&bios, bio);
-	struct iotally_bio_entry copy = *entry;
+	int slot = iotally_keyset_add(&table->bios, bio);
 
-	if (unlikely(slot < 0))
-		return false;
-	copy.disk = NULL;
-	entries[slot] = copy;
-	/* A head is busy while its paths are. */
-	if (disk->type == IOTALLY_DISK_HEAD)
-		atomic_inc(&disk->hwqs->in_flight);
-	else
-		iotally_hwq_enter(disk, disk->hwqs, entry->submitted);
-	/* Whoever sees the disk must see the rest. */
-	smp_store_release(&entries[slot].disk, disk);
-	return true;
+	if (slot >= 0)
+		iotally_bio_fill(slot, entry);
+	return slot >= 0;
 }
 
 static bool take_slot(unsigned int slot, struct iotally_disk *disk, u64 now,
 		      struct iotally_bio_entry *copy)
 {
-	if (cmpxchg(&entries[slot].disk, disk, NULL) != disk)
+	if (cmpxchg(&table->entries[slot].disk, disk, NULL) != disk)
 		return false;
-	*copy = entries[slot];
+	*copy = table->entries[slot];
 	copy->disk = disk;
-	iotally_keyset_remove(&bios, slot);
-	if (disk->type == IOTALLY_DISK_HEAD)
-		atomic_dec(&disk->hwqs->in_flight);
-	else
-		iotally_hwq_leave(disk, disk->hwqs, now);
+	iotally_keyset_remove(&table->bios, slot);
+	iotally_bio_leave(disk, copy->cpu, now);
 	return true;
 }
 
@@ -69,14 +51,14 @@ bool iotally_bio_take(struct bio *bio, u64 *now, struct iotally_bio_entry *entry
 	int slot;
 
 	/* Pairs with iotally_bio_table_prepare(). */
-	if (!smp_load_acquire(&entries))
+	if (!smp_load_acquire(&table->entries))
 		return false;
-	slot = iotally_keyset_find(&bios, bio);
+	slot = iotally_keyset_find(&table->bios, bio);
 	if (slot < 0)
 		return false;
 	/* A sweep may have handed the slot on: it is still ours if the key is, afterwards. */
-	disk = smp_load_acquire(&entries[slot].disk);
-	if (!disk || READ_ONCE(bios.keys[slot]) != bio)
+	disk = smp_load_acquire(&table->entries[slot].disk);
+	if (!disk || READ_ONCE(table->bios.keys[slot]) != bio)
 		return false;
 	*now = iotally_clock();
 	return take_slot(slot, disk, *now, entry) && iotally_disk_counts(disk);
@@ -86,7 +68,19 @@ bool iotally_bio_take(struct bio *bio, u64 *now, struct iotally_bio_entry *entry
 static struct iotally_disk *disk_in(unsigned int slot)
 {
 	/* Pairs with iotally_bio_put(). */
-	return READ_ONCE(bios.keys[slot]) ? smp_load_acquire(&entries[slot].disk) : NULL;
+	return READ_ONCE(table->bios.keys[slot]) ? smp_load_acquire(&table->entries[slot].disk) : NULL;
+}
+
+/* How many entries @disk has. */
+unsigned int iotally_bio_count(const struct iotally_disk *disk)
+{
+	const struct iotally_hwq *hwq;
+	unsigned int count = 0;
+
+	for (hwq = disk->hwqs; hwq < disk->hwqs + disk->nr_hwqs; hwq++)
+		count += atomic_read(disk->type == IOTALLY_DISK_HEAD ? &hwq->head_bios :
+								       &hwq->in_flight);
+	return count;
 }
 
 /*
@@ -101,7 +95,7 @@ void iotally_bio_sweep(struct iotally_disk *disk)
 
 	/* No disk is freed without this lock. */
 	lockdep_assert_held(&iotally_block_lock);
-	if (!atomic_read(&disk->hwqs->in_flight))
+	if (!iotally_bio_count(disk))
 		return;
 	for (slot = 0; slot < iotally_bio_slots; slot++) {
 		struct iotally_disk *owner = disk_in(slot);
@@ -123,7 +117,7 @@ static void add_to_census(unsigned int slot)
 		disk->census.oldest = 0;
 		disk->census.ages = 0;
 	}
-	age = iotally_interval(READ_ONCE(entries[slot].submitted), last_scan);
+	age = iotally_interval(READ_ONCE(table->entries[slot].submitted), last_scan);
 	disk->census.oldest = max(disk->census.oldest, age);
 	disk->census.ages += age;
 }
@@ -141,7 +135,7 @@ void iotally_bio_census(struct iotally_disk *disk, u64 began, u64 *oldest, u64 *
 
 	*oldest = 0;
 	*ages = 0;
-	if (!atomic_read(&disk->hwqs->in_flight))
+	if (!iotally_bio_count(disk))
 		return;
 	mutex_lock(&census_lock);
 	if (last_scan < began) {
@@ -164,13 +158,13 @@ int iotally_bio_table_prepare(void)
 	void *memory;
 
 	lockdep_assert_held(&iotally_block_lock);
-	if (entries)
+	if (table->entries)
 		return 0;
-	if (!bios.keys && iotally_keyset_init(&bios, iotally_bio_slots))
+	if (!table->bios.keys && iotally_keyset_init(&table->bios, iotally_bio_slots))
 		return -ENOMEM;
-	memory = iotally_zalloc(iotally_bio_slots * sizeof(*entries), NUMA_NO_NODE);
+	memory = iotally_zalloc(iotally_bio_slots * sizeof(*table->entries), NUMA_NO_NODE);
 	/* Probes may be running already, and must find the keys. */
-	smp_store_release(&entries, memory);
+	smp_store_release(&table->entries, memory);
 	return memory ? 0 : -ENOMEM;
 }
 
@@ -187,6 +181,6 @@ int __init iotally_bio_check_param(void)
 
 void iotally_bio_table_exit(void)
 {
-	iotally_keyset_free(&bios);
-	kvfree(entries);
+	iotally_keyset_free(&table->bios);
+	kvfree(table->entries);
 }

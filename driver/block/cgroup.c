@@ -9,7 +9,6 @@
  * The directory still gives its path, and shows that it has been removed.
  */
 
-#include <linux/hash.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 
@@ -17,7 +16,6 @@
 #include "core/reading.h"
 #include "lib/alloc.h"
 
-#define CHAIN_BITS	12
 /* Enough for the new pairs that all CPUs can meet before the worker runs. */
 #define MIN_SPARES	64
 #define SPARES_PER_CPU	4
@@ -39,7 +37,7 @@ DEFINE_STATIC_KEY_TRUE(iotally_cgroups_key);
 
 /* Nests outside a device's lock. */
 static DEFINE_MUTEX(unlink_lock);
-static struct iotally_pair *chains[1 << CHAIN_BITS];
+struct iotally_pair *iotally_pair_chains[1 << IOTALLY_CHAIN_BITS];
 
 static struct kmem_cache *cache;
 static struct iotally_budget budget;
@@ -162,30 +160,14 @@ static struct iotally_pair *take_spare(void)
 	return pair;
 }
 
-/* The root has a chain of its own in each disk, so that it needs no hashing. */
-static struct iotally_pair **chain_of(struct iotally_disk *disk, struct kernfs_node *node)
-{
-	if (!node)
-		return &disk->root_cgroup;
-	return &chains[hash_long((unsigned long)node + ((unsigned long)disk >> 4), CHAIN_BITS)];
-}
-
-static struct iotally_pair *find(struct iotally_pair *pair, struct iotally_disk *disk,
-				 struct kernfs_node *node)
-{
-	while (pair && (pair->node != node || pair->disk != disk))
-		pair = READ_ONCE(pair->next);
-	return pair;
-}
-
 /* Link @pair, unless the chain has its like already. Returns whichever is there. */
 static struct iotally_pair *link_pair(struct iotally_pair *pair)
 {
-	struct iotally_pair **chain = chain_of(pair->disk, pair->node), *first, *found;
+	struct iotally_pair **chain = iotally_pair_chain(pair->disk, pair->node), *first, *found;
 
 	do {
 		first = READ_ONCE(*chain);
-		found = find(first, pair->disk, pair->node);
+		found = iotally_pair_search(first, pair->disk, pair->node);
 		if (found)
 			return found;
 		pair->next = first;
@@ -214,7 +196,7 @@ static noinline struct iotally_pair *claim(struct iotally_disk *disk, struct ker
 
 struct iotally_pair *__iotally_pair_of(struct iotally_disk *disk, struct kernfs_node *node)
 {
-	return find(READ_ONCE(*chain_of(disk, node)), disk, node) ?: claim(disk, node);
+	return iotally_pair_find(disk, node) ?: claim(disk, node);
 }
 
 void iotally_count_throttled(struct iotally_disk *disk, struct kernfs_node *node, bool write,
@@ -241,10 +223,10 @@ static void unlink_pair(struct iotally_pair **chain, struct iotally_pair *pair)
 
 static struct llist_node *unlink_all(bool (*chosen)(struct iotally_pair *pair))
 {
-	struct iotally_pair **chain, *pair;
+	struct iotally_pair **chain = iotally_pair_chains, *pair;
 	LLIST_HEAD(unlinked);
 
-	for (chain = chains; chain < chains + ARRAY_SIZE(chains); chain++) {
+	for (; chain < iotally_pair_chains + ARRAY_SIZE(iotally_pair_chains); chain++) {
 		for (pair = READ_ONCE(*chain); pair; pair = pair->next) {
 			if (!chosen(pair))
 				continue;
@@ -276,7 +258,7 @@ static bool bequeath(struct iotally_pair *pair, struct iotally_values *scratch)
 /* Writeback may have made a second pair of its kind meanwhile. Both expire in their time. */
 static void link_again(struct iotally_pair *pair)
 {
-	struct iotally_pair **chain = chain_of(pair->disk, pair->node);
+	struct iotally_pair **chain = iotally_pair_chain(pair->disk, pair->node);
 
 	do {
 		pair->next = READ_ONCE(*chain);

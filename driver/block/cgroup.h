@@ -3,6 +3,7 @@
 #ifndef IOTALLY_CGROUP_H
 #define IOTALLY_CGROUP_H
 
+#include <linux/hash.h>
 #include <linux/jump_label.h>
 
 #include "block/disk.h"
@@ -36,6 +37,35 @@ DECLARE_STATIC_KEY_TRUE(iotally_cgroups_key);
 static __always_inline bool iotally_counts_cgroups(void)
 {
 	return IS_ENABLED(CONFIG_BLK_CGROUP) && static_branch_likely(&iotally_cgroups_key);
+}
+
+#define IOTALLY_CHAIN_BITS 12
+
+extern struct iotally_pair *iotally_pair_chains[1 << IOTALLY_CHAIN_BITS];
+
+/* The root has a chain of its own in each disk, so that it needs no hashing. */
+static __always_inline struct iotally_pair **iotally_pair_chain(struct iotally_disk *disk,
+								struct kernfs_node *node)
+{
+	unsigned long key = (unsigned long)node + ((unsigned long)disk >> 4);
+
+	return node ? &iotally_pair_chains[hash_long(key, IOTALLY_CHAIN_BITS)] : &disk->root_cgroup;
+}
+
+/* Search the chain that begins with @pair. */
+static __always_inline struct iotally_pair *
+iotally_pair_search(struct iotally_pair *pair, struct iotally_disk *disk, struct kernfs_node *node)
+{
+	while (pair && unlikely(pair->node != node || pair->disk != disk))
+		pair = READ_ONCE(pair->next);
+	return pair;
+}
+
+/* For probes. NULL if the cgroup @node has no pair on @disk yet. */
+static __always_inline struct iotally_pair *iotally_pair_find(struct iotally_disk *disk,
+							      struct kernfs_node *node)
+{
+	return iotally_pair_search(READ_ONCE(*iotally_pair_chain(disk, node)), disk, node);
 }
 
 struct iotally_pair *__iotally_pair_of(struct iotally_disk *disk, struct kernfs_node *node);

@@ -70,7 +70,7 @@ static struct iotally_disk *disk_new(struct gendisk *gendisk)
 		disk = iotally_disk_alloc(most_queues(q->tag_set));
 	} else {
 		type = IOTALLY_DISK_BIO;
-		disk = iotally_disk_alloc(1);
+		disk = iotally_disk_alloc(nr_cpu_ids);
 	}
 	if (disk) {
 		disk->type = type;

@@ -45,7 +45,7 @@ struct iotally_disk *iotally_disk_alloc(unsigned int nr_hwqs)
 	if (!disk)
 		return NULL;
 	kref_init(&disk->ref);
-	spin_lock_init(&disk->busy.lock);
+	iotally_busy_init(&disk->busy, disk->hwqs, nr_hwqs);
 	INIT_LIST_HEAD(&disk->multipath.node);
 	INIT_LIST_HEAD(&disk->multipath.paths);
 	disk->nr_hwqs = nr_hwqs;

@@ -37,27 +37,6 @@ enum iotally_disk_state {
 	IOTALLY_STOPPING,	/* they may still be using it, and it holds slots */
 };
 
-/**
- * struct iotally_hwq - a disk's share of a hardware queue. A disk without any has one.
- * @in_flight: I/Os in slots, or in the bio table
- * @depth: the number of @slots, which is 0 until they are there
- * @slots: by driver tag. They belong to the tag set.
- * @disk: its disk
- * @wanted: a request found no @slots
- * @since: since when its requests are entered in @slots
- * @orphans: requests from before that which were in flight at the last look.
- *	This and @since are under iotally_block_lock.
- */
-struct iotally_hwq {
-	atomic_t in_flight;
-	unsigned int depth;
-	struct iotally_slot *slots;
-	struct iotally_disk *disk;
-	bool wanted;
-	u64 since;
-	unsigned int orphans;
-} ____cacheline_aligned_in_smp;
-
 /*
  * When the oldest of a request's bios was accepted, by its disk and by that one's
  * multipath head. Each is 0 if it is unknown, and U64_MAX before the first bio.
@@ -181,25 +160,17 @@ static inline bool iotally_disk_counts(const struct iotally_disk *disk)
 	return smp_load_acquire(&disk->state) == IOTALLY_COUNTING;
 }
 
-/* A disk is busy while any of its queues is, so only a queue's first and last I/O tell it. */
-static __always_inline void iotally_hwq_enter(struct iotally_disk *disk, struct iotally_hwq *hwq,
-					      u64 now)
+/* One more I/O is in flight. Only a queue's first and last can change whether its disk is busy. */
+static __always_inline void iotally_hwq_enter(struct iotally_hwq *hwq, u64 now)
 {
-	if (atomic_fetch_inc(&hwq->in_flight))
-		return;
-	iotally_busy_enter(&disk->busy, now);
-	if (unlikely(disk->head))
-		iotally_busy_enter(&disk->head->busy, now);
+	for (; hwq && !atomic_fetch_inc(&hwq->in_flight); hwq = hwq->of_head)
+		iotally_busy_enter(&hwq->disk->busy, hwq, now);
 }
 
-static __always_inline void iotally_hwq_leave(struct iotally_disk *disk, struct iotally_hwq *hwq,
-					      u64 now)
+static __always_inline void iotally_hwq_leave(struct iotally_hwq *hwq, u64 now)
 {
-	if (!atomic_dec_and_test(&hwq->in_flight))
-		return;
-	iotally_busy_leave(&disk->busy, now);
-	if (unlikely(disk->head))
-		iotally_busy_leave(&disk->head->busy, now);
+	for (; hwq && atomic_dec_and_test(&hwq->in_flight); hwq = hwq->of_head)
+		iotally_busy_leave(&hwq->disk->busy, hwq, now);
 }
 
 /* @disk, and then its head, if it has one that is counting. */

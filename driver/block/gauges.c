@@ -161,7 +161,7 @@ static void sample_disk(struct iotally_disk *disk, struct iotally_sample *sample
 		iotally_pending_requests(disk, over_ops(words, BLOCK_WORD(read_ios)), now, &pending);
 		count_disk(&census, disk);
 	} else if (iotally_disk_counts(disk)) {
-		pending.count = atomic_read(&disk->hwqs->in_flight);
+		pending.count = iotally_bio_count(disk);
 		iotally_bio_census(disk, sample->began, &pending.oldest, &pending.ages);
 	}
 	if (disk->type == IOTALLY_DISK_HEAD) {

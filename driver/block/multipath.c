@@ -51,7 +51,7 @@ struct iotally_disk *iotally_head_get(const char *name)
 			return head;
 		}
 	}
-	head = iotally_disk_alloc(1);
+	head = iotally_disk_alloc(nr_cpu_ids);
 	if (head) {
 		strscpy(head->multipath.name, name, DISK_NAME_LEN);
 		list_add(&head->multipath.node, &heads);
@@ -62,11 +62,14 @@ struct iotally_disk *iotally_head_get(const char *name)
 int iotally_path_join(struct iotally_disk *path)
 {
 	char name[DISK_NAME_LEN];
+	unsigned int queue;
 
 	head_name_of(path->gendisk, name);
 	path->head = iotally_head_get(name);
 	if (!path->head)
 		return -ENOMEM;
+	for (queue = 0; queue < path->nr_hwqs; queue++)
+		path->hwqs[queue].of_head = &path->head->hwqs[queue % path->head->nr_hwqs];
 	atomic_inc(&path->slow_path_refs);
 	list_add(&path->multipath.node, &path->head->multipath.paths);
 	return 0;

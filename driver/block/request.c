@@ -3,20 +3,19 @@
  * The probes for blk-mq disks.
  *
  * Issue and completion each have a general path, and a usual one that handles
- * an ordinary read or write and declines everything else. The usual paths call
- * no function, and leave by tail calls, so they need no stack frame.
+ * an ordinary read or write and declines everything else. The usual paths leave
+ * by tail calls where they can, so that they save few registers.
  */
 
 #include "block/account.h"
-#include "block/capture.h"
+#include "block/bio_table.h"
 #include "block/events.h"
 #include "block/latency.h"
 #include "block/lookup.h"
 #include "block/partial.h"
-#include "block/partition.h"
 #include "block/request.h"
 #include "block/slots.h"
-#include "block/slow.h"
+#include "block/usual.h"
 #include "compat/block.h"
 #include "compat/stamp.h"
 #include "core/storage.h"
@@ -33,13 +32,6 @@ static __always_inline struct iotally_disk *disk_of(struct request *rq)
 static __always_inline struct iotally_hwq *hwq_of(struct iotally_disk *disk, unsigned int queue)
 {
 	return likely(queue < disk->nr_hwqs) ? &disk->hwqs[queue] : NULL;
-}
-
-static __always_inline bool is_read_or_write(struct request *rq)
-{
-	BUILD_BUG_ON((__force int)REQ_OP_READ != IOTALLY_READ);
-	BUILD_BUG_ON((__force int)REQ_OP_WRITE != IOTALLY_WRITE);
-	return !(rq->cmd_flags & REQ_OP_MASK & ~REQ_OP_WRITE);
 }
 
 static __always_inline bool is_remote(struct request *rq)
@@ -75,7 +67,7 @@ static noinline void issue_any(u64 now, struct request *rq)
 	}
 	if (READ_ONCE(slot->rq))
 		iotally_slot_evict(slot, now);
-	iotally_hwq_enter(disk, hwq, now);
+	iotally_hwq_enter(hwq, now);
 	occupy(slot, hwq, rq, now);
 }
 
@@ -88,7 +80,7 @@ static __always_inline bool issue_usual(u64 now, struct request *rq)
 
 	if (unlikely(!disk))
 		return true;
-	if (unlikely(!is_read_or_write(rq) || queue >= disk->nr_hwqs || disk->head))
+	if (unlikely(!iotally_is_read_or_write(rq->cmd_flags) || queue >= disk->nr_hwqs || disk->head))
 		return false;
 	hwq = disk->hwqs + queue;
 	if (unlikely(!iotally_has_slot(hwq, tag)))
@@ -96,9 +88,10 @@ static __always_inline bool issue_usual(u64 now, struct request *rq)
 	slot = hwq->slots + tag;
 	if (unlikely(READ_ONCE(slot->rq)))
 		return false;
-	if (atomic_inc_return(&hwq->in_flight) == 1)
-		iotally_busy_enter(&disk->busy, now);
+	/* Only this request's own end takes it out of the count again. */
 	occupy(slot, hwq, rq, now);
+	if (atomic_inc_return(&hwq->in_flight) == 1)
+		iotally_busy_enter(&disk->busy, hwq, now);
 	return true;
 }
 
@@ -113,7 +106,7 @@ static noinline void anchor_and_issue(struct request *rq)
 	issue(iotally_clock_anchor(), rq);
 }
 
-static void on_issue(void *unused, struct request *rq)
+static notrace void on_issue(void *unused, struct request *rq)
 {
 	u64 now;
 
@@ -173,7 +166,7 @@ static void finish_timing(struct iotally_disk *disk, struct request *rq, struct 
 	io->service = iotally_interval(slot->issued, now);
 	io->wait = wait_of(rq, slot->issued);
 	WRITE_ONCE(slot->rq, NULL);
-	iotally_hwq_leave(disk, hwq, now);
+	iotally_hwq_leave(hwq, now);
 }
 
 /* Decide which parts of @io this completion brings, and fill in those of its transfer. */
@@ -190,8 +183,6 @@ static void classify(struct iotally_disk *disk, struct request *rq, struct iotal
 		io->parts &= ~IOTALLY_TRANSFER;
 		if (!rq->nr_phys_segments)
 			io->parts |= IOTALLY_EMPTY;
-		else
-			io->sector = blk_rq_pos(rq);
 	} else {
 		if (io->op != IOTALLY_FLUSH)
 			io->sector = blk_rq_pos(rq);
@@ -252,122 +243,160 @@ static noinline void complete_any(u64 now, struct request *rq, blk_status_t stat
 		complete_on(disk, rq, status, bytes, now);
 }
 
-/* What the usual path counts on a partition or a cgroup. */
-#define CHILD_PARTS (IOTALLY_END | IOTALLY_BYTES | IOTALLY_SERVICE | IOTALLY_LATENCY)
-
-/* The usual path's last step. Both times are known, which the masks tell the compiler. */
-static noinline void count_children(struct iotally_disk *disk, struct bio *bio, u64 service,
-				    u64 latency)
-{
-	struct iotally_child *partition = iotally_partition(disk, iotally_partno(bio->bi_bdev));
-	struct kernfs_node *cgroup = iotally_counts_cgroups() ? iotally_bio_cgroup(bio) : NULL;
-	struct iotally_pair *pair = iotally_pair_of(disk, cgroup);
-	const struct iotally_io io = {
-		.op = op_is_write(bio->bi_opf),
-		.bytes = bio->bi_iter.bi_size,
-		.service = service & S64_MAX,
-		.latency = latency & S64_MAX,
-	};
-
-	if (partition)
-		iotally_count_child(&disk->stats, partition, false, &io, CHILD_PARTS);
-	if (pair)
-		iotally_count_child(&disk->stats, &pair->keyed.child, true, &io, CHILD_PARTS);
-	if (unlikely(iotally_is_limited(pair)))
-		iotally_close_held(disk, bio, cgroup);
-}
-
-/* Each part is read from @rq just before it is counted, so that few values need a register. */
-static __always_inline void count_usual(struct iotally_batch *batch, struct iotally_disk *disk,
-					struct request *rq, u64 issued, u64 now, s64 age,
-					bool capture)
-{
-	struct iotally_io io = { .op = (__force u32)(rq->cmd_flags & REQ_OP_WRITE) };
-	struct block_stats *stats = &disk->stats;
-
-	io.wait = wait_of(rq, issued);
-	iotally_count(batch, stats, &io, IOTALLY_WAIT);
-	io.service = iotally_interval(issued, now);
-	iotally_count(batch, stats, &io, IOTALLY_SERVICE);
-	io.latency = max(age, io.service);
-	iotally_count(batch, stats, &io, IOTALLY_LATENCY);
-	io.bytes = blk_rq_bytes(rq);
-	iotally_count(batch, stats, &io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
-	set_outcome(&io, rq);
-	iotally_count(batch, stats, &io, IOTALLY_OUTCOME);
-	if (iotally_counts_cgroups() || bdev_is_partition(rq->bio->bi_bdev))
-		count_children(disk, rq->bio, io.service, io.latency);
-	if (capture) {
-		io.queue = rq->mq_hctx->queue_num;
-		io.sector = blk_rq_pos(rq);
-		io.cgroup = iotally_bio_cgroup(rq->bio);
-		iotally_capture(disk->dev, &io);
-	}
-}
-
-/* A request of one bio, whose stamp says when it was accepted. */
-static __always_inline bool is_plain(struct request *rq)
+/* The whole, successful transfer of a request of one bio, whose stamp says when it was accepted. */
+static __always_inline bool is_usual(struct request *rq, blk_status_t status, unsigned int bytes)
 {
 	struct bio *bio = rq->bio;
 
-	return bio == rq->biotail && !iotally_may_be_split(bio) && iotally_raw_stamp(bio);
+	return !status && bytes && bytes == blk_rq_bytes(rq) &&
+	       iotally_is_read_or_write(rq->cmd_flags) && !(rq->rq_flags & RQF_FLUSH_SEQ) &&
+	       bio == rq->biotail && !iotally_may_be_split(bio) && iotally_raw_stamp(bio) &&
+	       !trace_iotally_complete_enabled();
 }
 
-/* For the whole, successful, timed and quick transfer of a plain request. */
-static __always_inline bool complete_usual(u64 now, struct request *rq, blk_status_t status,
-					   unsigned int bytes, bool capture)
+/* Each part is read from @rq just before it is counted, so that few values need a register. */
+static __always_inline void count_op(struct iotally_places *places, struct iotally_disk *disk,
+				     struct request *rq, size_t op, s64 latency, u64 issued, u64 now)
 {
-	struct iotally_disk *disk = iotally_disk_lookup(rq->q);
-	struct iotally_batch batch;
+	struct iotally_io io = { .op = op, .latency = iotally_timed(latency) };
+
+	iotally_count_usual(places, disk, false, &io, IOTALLY_LATENCY);
+	io.service = iotally_timed(now - issued);
+	iotally_count_usual(places, disk, false, &io, IOTALLY_SERVICE);
+	io.wait = wait_of(rq, issued);
+	iotally_count_usual(places, disk, false, &io, IOTALLY_WAIT);
+	io.bytes = blk_rq_bytes(rq);
+	iotally_count_usual(places, disk, false, &io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
+	set_outcome(&io, rq);
+	iotally_count_usual(places, disk, false, &io, IOTALLY_OUTCOME);
+}
+
+/* With the operation a constant, every counter is at a constant offset. */
+static __always_inline void count_usual(struct iotally_places *places, struct iotally_disk *disk,
+					struct request *rq, s64 latency, u64 issued, u64 now)
+{
+	if (op_is_write(rq->cmd_flags))
+		count_op(places, disk, rq, IOTALLY_WRITE, latency, issued, now);
+	else
+		count_op(places, disk, rq, IOTALLY_READ, latency, issued, now);
+}
+
+/* Count a usual request on @disk, whose children are in @places, and free its slot. */
+static __always_inline struct iotally_hwq *end_usual(struct iotally_places *places,
+						     struct iotally_disk *disk, struct request *rq,
+						     u64 now, u64 *issued)
+{
+	unsigned int queue = rq->mq_hctx->queue_num, tag = rq->tag;
+	struct iotally_hwq *hwq = disk->hwqs + queue;
 	struct iotally_slot *slot;
-	struct iotally_hwq *hwq;
-	unsigned int queue, tag;
-	s64 age;
+	s64 latency;
 
-	if (unlikely(!disk))
-		return true;
-	if (unlikely(status || !bytes || bytes != blk_rq_bytes(rq) || !is_read_or_write(rq) ||
-		     rq->rq_flags & RQF_FLUSH_SEQ || atomic_read(&disk->slow_path_refs) ||
-		     !is_plain(rq) || trace_iotally_complete_enabled()))
-		return false;
-	age = iotally_bio_age(rq->bio, now);
-	if (unlikely(iotally_is_slow(age)))
-		return false;
 	/* The queues that count are those in hwqs, so this also checks the index. */
-	queue = rq->mq_hctx->queue_num;
 	if (unlikely(!__iotally_has_queue(&disk->stats.handle, queue) ||
-		     !iotally_batch_begin(&batch, &disk->stats, queue)))
-		return false;
-	hwq = disk->hwqs + queue;
-	tag = rq->tag;
-	if (unlikely(!iotally_has_slot(hwq, tag)))
-		return false;
+		     !iotally_has_slot(hwq, tag)))
+		return NULL;
 	slot = hwq->slots + tag;
-	if (unlikely(!iotally_slot_is_held(slot, hwq, rq)))
-		return false;
-
+	if (unlikely(!iotally_slot_is_held(slot, hwq, rq) ||
+		     !iotally_batch_begin(&places->disk, &disk->stats, queue)))
+		return NULL;
+	*issued = slot->issued;
+	latency = iotally_bio_age(rq->bio, now);
+	if (unlikely(latency < 0 || (s64)(now - *issued) < 0))
+		return NULL;
 	WRITE_ONCE(slot->rq, NULL);
-	if (atomic_dec_and_test(&hwq->in_flight))
-		iotally_busy_leave(&disk->busy, now);
-	count_usual(&batch, disk, rq, slot->issued, now, age, capture);
+	count_usual(places, disk, rq, latency, *issued, now);
+	return hwq;
+}
+
+/* For a request that looked usual, and is not. */
+static noinline void complete_whole(u64 now, struct request *rq)
+{
+	complete_any(now, rq, BLK_STS_OK, blk_rq_bytes(rq));
+}
+
+static __always_inline void complete_usual(struct iotally_places *places, struct iotally_disk *disk,
+					   struct request *rq, u64 now)
+{
+	u64 issued;
+	struct iotally_hwq *hwq = end_usual(places, disk, rq, now, &issued);
+
+	if (unlikely(!hwq))
+		complete_whole(now, rq);
+	else if (atomic_dec_and_test(&hwq->in_flight))
+		iotally_busy_leave(&disk->busy, hwq, now);
+}
+
+static __always_inline struct kernfs_node *cgroup_of(struct request *rq)
+{
+	return iotally_counts_cgroups() ? iotally_bio_cgroup(rq->bio) : NULL;
+}
+
+static noinline notrace void complete_for_anyone(u64 now, struct request *rq,
+						 struct iotally_disk *disk)
+{
+	struct kernfs_node *cgroup = cgroup_of(rq);
+	struct iotally_places places;
+
+	if (likely(iotally_place_children(&places, disk, cgroup, iotally_partno(rq->bio->bi_bdev))))
+		complete_usual(&places, disk, rq, now);
+	else
+		complete_whole(now, rq);
+}
+
+/* A multipath path counts the request on its head too, where the bio has an entry. */
+static __always_inline bool end_on_path(u64 now, struct request *rq, struct iotally_disk *path)
+{
+	struct kernfs_node *cgroup = cgroup_of(rq);
+	struct iotally_places places, on_head;
+	struct iotally_disk *head = path->head;
+	struct iotally_bio_entry *entry;
+	struct iotally_hwq *hwq;
+	s64 latency;
+	size_t home;
+	u64 issued;
+
+	if (!head || atomic_read(&path->slow_path_refs) != 1 || !iotally_disk_counts(head))
+		return false;
+	entry = iotally_bio_peek(head, rq->bio, &home);
+	if (!entry || !iotally_place_children(&on_head, head, cgroup, entry->partno) ||
+	    !iotally_batch_begin(&on_head.disk, &head->stats, IOTALLY_NO_QUEUE) ||
+	    !iotally_place_children(&places, path, cgroup, 0))
+		return false;
+	latency = now - entry->submitted;
+	hwq = latency < 0 ? NULL : end_usual(&places, path, rq, now, &issued);
+	if (!hwq)
+		return false;
+	count_usual(&on_head, head, rq, latency, issued, now);
+	iotally_bio_drop(head, entry, home, now);
+	iotally_hwq_leave(hwq, now);
 	return true;
 }
 
-/* A second copy of the usual path, so that the first needs no stack frame for the call. */
-static noinline void complete_and_capture(u64 now, struct request *rq, blk_status_t status,
-					  unsigned int bytes)
+static noinline void complete_on_path(u64 now, struct request *rq, struct iotally_disk *path)
 {
-	if (unlikely(!complete_usual(now, rq, status, bytes, true)))
-		complete_any(now, rq, status, bytes);
+	if (unlikely(!end_on_path(now, rq, path)))
+		complete_whole(now, rq);
 }
 
+/* The root cgroup's I/O on a whole disk needs no search for its children. */
 static __always_inline void completion(u64 now, struct request *rq, blk_status_t status,
 				       unsigned int bytes)
 {
-	if (iotally_is_capturing())
-		complete_and_capture(now, rq, status, bytes);
-	else if (unlikely(!complete_usual(now, rq, status, bytes, false)))
-		complete_any(now, rq, status, bytes);
+	struct iotally_places places = { };
+	struct iotally_disk *disk;
+
+	if (unlikely(!is_usual(rq, status, bytes)))
+		return complete_any(now, rq, status, bytes);
+	disk = iotally_disk_lookup(rq->q);
+	if (unlikely(!disk))
+		return;
+	if (unlikely(atomic_read(&disk->slow_path_refs)))
+		complete_on_path(now, rq, disk);
+	else if (iotally_bio_is_roots(rq->bio, rq->q) && !bdev_is_partition(rq->bio->bi_bdev) &&
+		 iotally_place_pair(&places, READ_ONCE(disk->root_cgroup)))
+		complete_usual(&places, disk, rq, now);
+	else
+		complete_for_anyone(now, rq, disk);
 }
 
 static noinline void anchor_and_complete(struct request *rq, blk_status_t status,
@@ -376,7 +405,7 @@ static noinline void anchor_and_complete(struct request *rq, blk_status_t status
 	completion(iotally_clock_anchor(), rq, status, bytes);
 }
 
-static void on_complete(void *unused, struct request *rq, blk_status_t status, unsigned int bytes)
+static notrace void on_complete(void *unused, struct request *rq, blk_status_t status, unsigned int bytes)
 {
 	u64 now;
 

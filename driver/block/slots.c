@@ -39,7 +39,7 @@ void iotally_slot_evict(struct iotally_slot *slot, u64 now)
 	struct iotally_hwq *hwq = xchg(&slot->rq, NULL) ? xchg(&slot->hwq, NULL) : NULL;
 
 	if (hwq)
-		iotally_hwq_leave(hwq->disk, hwq, now);
+		iotally_hwq_leave(hwq, now);
 }
 
 static bool withdraw_from(struct iotally_slot *slot, struct iotally_hwq *hwq, struct request *rq)
@@ -57,7 +57,7 @@ void iotally_slot_withdraw(struct iotally_hwq *hwq, struct request *rq, u64 now)
 	while (!found && rq->tag < 0 && (slot = iotally_slot(hwq, tag++)))
 		found = withdraw_from(slot, hwq, rq);
 	if (found)
-		iotally_hwq_leave(hwq->disk, hwq, now);
+		iotally_hwq_leave(hwq, now);
 }
 
 static bool is_in_flight_on(struct iotally_slot *slot, struct iotally_hwq *hwq)
@@ -77,7 +77,7 @@ void iotally_slots_sweep(struct iotally_disk *disk)
 	for (hwq = disk->hwqs; hwq < disk->hwqs + disk->nr_hwqs; hwq++)
 		for (tag = 0; atomic_read(&hwq->in_flight) && (slot = iotally_slot(hwq, tag)); tag++)
 			if (is_in_flight_on(slot, hwq) && cmpxchg(&slot->hwq, hwq, NULL) == hwq)
-				iotally_hwq_leave(disk, hwq, now);
+				iotally_hwq_leave(hwq, now);
 }
 
 /* The earlier of @oldest and the issue of the queue's oldest request. */

@@ -6,11 +6,14 @@
 #include "core/buckets.h"
 
 /* The largest whole number of nanoseconds in each latency bucket. */
-u64 iotally_latency_edges[IOTALLY_LATENCY_BUCKETS] __ro_after_init;
-EXPORT_SYMBOL_GPL(iotally_latency_edges);
-
+static u64 edges[IOTALLY_LATENCY_BUCKETS] __ro_after_init;
 /* The bucket of each slice's lowest value. */
-u8 iotally_latency_slices[64 << IOTALLY_SLICE_BITS] __ro_after_init;
+static u8 slices[64 << IOTALLY_SLICE_BITS] __ro_after_init;
+
+/* Others see both as constant, so the compiler finds one bucket for several histograms. */
+extern const u64 iotally_latency_edges[IOTALLY_LATENCY_BUCKETS] __alias(edges);
+EXPORT_SYMBOL_GPL(iotally_latency_edges);
+extern const u8 iotally_latency_slices[64 << IOTALLY_SLICE_BITS] __alias(slices);
 EXPORT_SYMBOL_GPL(iotally_latency_slices);
 
 /* floor(2^(i/8) * 10^9) for i = 56 to 63. Halving and rounding down gives all lower edges. */
@@ -27,9 +30,9 @@ void __init iotally_buckets_init(void)
 	for (bucket = 0; bucket < IOTALLY_LATENCY_BUCKETS - 1; bucket++) {
 		int i = IOTALLY_LATENCY_FIRST + (int)bucket;
 
-		iotally_latency_edges[bucket] = top_octave[i & 7] >> (TOP_OCTAVE - (i & ~7)) / 8;
+		edges[bucket] = top_octave[i & 7] >> (TOP_OCTAVE - (i & ~7)) / 8;
 	}
-	iotally_latency_edges[bucket] = U64_MAX;
+	edges[bucket] = U64_MAX;
 
 	/* Values below the first of these are in bucket 0, as the table says already. */
 	bucket = 0;
@@ -37,9 +40,9 @@ void __init iotally_buckets_init(void)
 		for (top = BIT(IOTALLY_SLICE_BITS); top < 2 * BIT(IOTALLY_SLICE_BITS); top++) {
 			u64 lowest = (u64)top << shift;
 
-			while (lowest > iotally_latency_edges[bucket])
+			while (lowest > edges[bucket])
 				bucket++;
-			iotally_latency_slices[__iotally_latency_slice(lowest)] = bucket;
+			slices[__iotally_latency_slice(lowest)] = bucket;
 		}
 	}
 }
@@ -56,6 +59,6 @@ int iotally_bucket_first(const struct iotally_column *column)
 u64 iotally_bucket_edge(const struct iotally_column *column, unsigned int bucket)
 {
 	if (column->field.kind == IOTALLY_KIND_LATENCY)
-		return iotally_latency_edges[bucket];
+		return edges[bucket];
 	return BIT_ULL(bucket);
 }

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include <linux/hash.h>
-#include <linux/math.h>
-
 #include "lib/alloc.h"
 #include "lib/keyset.h"
 
@@ -10,8 +7,13 @@
 int iotally_keyset_init(struct iotally_keyset *set, unsigned int size)
 {
 	set->size = size;
-	set->keys = iotally_zalloc(size * sizeof(*set->keys), NUMA_NO_NODE);
-	return set->keys ? 0 : -ENOMEM;
+	set->keys = iotally_zalloc(size * sizeof(*set->keys) +
+				   size / IOTALLY_KEYSET_WINDOW * sizeof(*set->displaced),
+				   NUMA_NO_NODE);
+	if (!set->keys)
+		return -ENOMEM;
+	set->displaced = (atomic_t *)(set->keys + size);
+	return 0;
 }
 
 void iotally_keyset_free(struct iotally_keyset *set)
@@ -20,30 +22,44 @@ void iotally_keyset_free(struct iotally_keyset *set)
 	set->keys = NULL;
 }
 
-static unsigned int window_of(const struct iotally_keyset *set, const void *key)
-{
-	return reciprocal_scale(hash_ptr(key, 32), set->size / IOTALLY_KEYSET_WINDOW) *
-	       IOTALLY_KEYSET_WINDOW;
-}
-
 int iotally_keyset_find(const struct iotally_keyset *set, const void *key)
 {
-	unsigned int first = window_of(set, key), i;
-	const void **keys = set->keys + first;
+	size_t home = iotally_keyset_home(set, key), window = home / IOTALLY_KEYSET_WINDOW, slot;
 
-	for (i = 0; i < IOTALLY_KEYSET_WINDOW; i++)
-		if (READ_ONCE(keys[i]) == key)
-			return first + i;
+	if (READ_ONCE(set->keys[home]) == key)
+		return home;
+	if (!atomic_read(&set->displaced[window]))
+		return -1;
+	for (slot = window * IOTALLY_KEYSET_WINDOW; slot / IOTALLY_KEYSET_WINDOW == window; slot++)
+		if (READ_ONCE(set->keys[slot]) == key)
+			return slot;
 	return -1;
+}
+
+static bool claim(struct iotally_keyset *set, size_t slot, const void *key)
+{
+	return !READ_ONCE(set->keys[slot]) && !cmpxchg(&set->keys[slot], NULL, key);
 }
 
 int iotally_keyset_add(struct iotally_keyset *set, const void *key)
 {
-	unsigned int first = window_of(set, key), i;
-	const void **keys = set->keys + first;
+	size_t home = iotally_keyset_home(set, key), window = home / IOTALLY_KEYSET_WINDOW, slot;
 
-	for (i = 0; i < IOTALLY_KEYSET_WINDOW; i++)
-		if (!READ_ONCE(keys[i]) && !cmpxchg(&keys[i], NULL, key))
-			return first + i;
+	if (claim(set, home, key))
+		return home;
+	for (slot = window * IOTALLY_KEYSET_WINDOW; slot / IOTALLY_KEYSET_WINDOW == window; slot++) {
+		if (!claim(set, slot, key))
+			continue;
+		if (slot != home)
+			atomic_inc(&set->displaced[window]);
+		return slot;
+	}
 	return -1;
+}
+
+void iotally_keyset_remove(struct iotally_keyset *set, unsigned int slot)
+{
+	if (slot != iotally_keyset_home(set, set->keys[slot]))
+		atomic_dec(&set->displaced[slot / IOTALLY_KEYSET_WINDOW]);
+	iotally_keyset_remove_at_home(set, slot);
 }

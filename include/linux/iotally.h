@@ -468,10 +468,15 @@ struct iotally_child_batch {
  * and iotally_observe_nth() do, on the rows of @scope, which must be the child's.
  * All CPUs count in one place until the child is busy enough for per-CPU storage.
  *
+ * iotally_child_try_begin() is for a hot path, after iotally_batch_begin() has
+ * succeeded. It calls no function, and returns false if this CPU has no storage
+ * of its own for the child. The caller then uses iotally_child_begin().
+ *
  * Context: Preemption must be off.
  */
 #define iotally_child_begin(batch, stats, child)				\
 	__iotally_child_begin(batch, &(stats)->handle, child)
+#define iotally_child_try_begin(batch, child) __iotally_child_try_begin(batch, child)
 #define iotally_child_add(batch, stats, scope, name, nth, n)			\
 	__iotally_child_add(batch, __iotally_counter(stats, scope, name) + (nth), n)
 #define iotally_child_observe(batch, stats, scope, name, nth, value)		\
@@ -595,8 +600,8 @@ struct iotally_handle {
 /* A sixteenth of an octave is narrower than a bucket, so it holds at most one edge. */
 #define IOTALLY_SLICE_BITS	4
 
-extern u64 iotally_latency_edges[IOTALLY_LATENCY_BUCKETS];
-extern u8 iotally_latency_slices[64 << IOTALLY_SLICE_BITS];
+extern const u64 iotally_latency_edges[IOTALLY_LATENCY_BUCKETS];
+extern const u8 iotally_latency_slices[64 << IOTALLY_SLICE_BITS];
 
 /* Nobody reads these. They take a batch's updates for a queue that does not exist. */
 DECLARE_PER_CPU(u64[IOTALLY_FIRST_WORD + IOTALLY_MAX_FIELDS], iotally_no_queue);
@@ -670,7 +675,7 @@ static __always_inline size_t __iotally_latency_slice(u64 ns)
 	size_t octave = __fls(ns | 1);
 
 	/* The rotation brings the bits after the leading one to the top. */
-	return octave << IOTALLY_SLICE_BITS | ror64(ns, octave) >> (64 - IOTALLY_SLICE_BITS);
+	return (octave << IOTALLY_SLICE_BITS) + (ror64(ns, octave) >> (64 - IOTALLY_SLICE_BITS));
 }
 
 static __always_inline size_t __iotally_bucket(struct iotally_histogram hist, u64 value)
@@ -729,19 +734,29 @@ static __always_inline void __iotally_batch_observe(struct iotally_batch *batch,
 	local64_inc(&batch->buckets[hist.first_bucket + __iotally_bucket(hist, value)]);
 }
 
+static __always_inline bool __iotally_child_try_begin(struct iotally_child_batch *batch,
+						      struct iotally_child *child)
+{
+	unsigned long buckets;
+
+	lockdep_assert_preemption_disabled();
+	batch->child = child;
+	batch->words = READ_ONCE(child->words);
+	if (unlikely(!batch->words))
+		return false;
+	buckets = this_cpu_read(*batch->words);
+	batch->buckets = (local64_t *)buckets;
+	return buckets > IOTALLY_BUCKETS_WANTED;
+}
+
 static __always_inline void __iotally_child_begin(struct iotally_child_batch *batch,
 						  struct iotally_handle *handle,
 						  struct iotally_child *child)
 {
-	u64 __percpu *words = READ_ONCE(child->words);
-	unsigned long buckets = words ? this_cpu_read(*words) : IOTALLY_BUCKETS_NONE;
-
-	lockdep_assert_preemption_disabled();
-	*batch = (struct iotally_child_batch){ child, words, (local64_t *)buckets };
 	if (unlikely(!READ_ONCE(handle->words))) {
 		*batch = (struct iotally_child_batch){ };
-	} else if (unlikely(buckets <= IOTALLY_BUCKETS_WANTED)) {
-		batch->words = NULL;
+	} else if (unlikely(!__iotally_child_try_begin(batch, child))) {
+		*batch = (struct iotally_child_batch){ .child = child };
 		__iotally_child_begin_shared(child);
 	}
 }
@@ -788,6 +803,12 @@ static inline struct iotally_child *__iotally_child_create(struct iotally_handle
 
 static inline bool __iotally_batch_begin(struct iotally_batch *batch,
 					 struct iotally_handle *handle, unsigned int queue)
+{
+	return false;
+}
+
+static inline bool __iotally_child_try_begin(struct iotally_child_batch *batch,
+					     struct iotally_child *child)
 {
 	return false;
 }

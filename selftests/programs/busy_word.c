@@ -12,19 +12,22 @@
 
 #include "kernel_shims.h"
 
-#include "block/busy.c"
-
 #define SECOND		1000000000ULL
 #define HOUR		(3600 * SECOND)
 #define WRAP		(1ULL << (64 - IOTALLY_BUSY_SHIFT))
 #define COLLECT_EVERY	(IOTALLY_BUSY_COLLECT_EVERY * SECOND)
 
+/* More than there are bits for riders. */
+#define NR_QUEUES	(2 * BITS_PER_LONG + 1)
+
 static struct iotally_busy busy;
+static struct iotally_hwq hwqs[NR_QUEUES];
 static u64 now, next_collection;
 
 static void start_at(u64 time)
 {
 	memset(&busy, 0, sizeof(busy));
+	iotally_busy_init(&busy, hwqs, NR_QUEUES);
 	now = time;
 	next_collection = now + COLLECT_EVERY;
 	iotally_busy_run(&busy, now, true);
@@ -39,9 +42,9 @@ static void pass(u64 time)
 
 static void be_busy(u64 time)
 {
-	iotally_busy_enter(&busy, now);
+	start_io(&busy, hwqs, now);
 	pass(time);
-	iotally_busy_leave(&busy, now);
+	end_io(&busy, hwqs, now);
 }
 
 static void expect(u64 wanted)
@@ -58,13 +61,13 @@ static void clock_wraps_in_a_period(void)
 	for (u64 edge = WRAP / 2; edge <= 4 * WRAP; edge += WRAP / 2) {
 		start_at(edge - 1000);
 		pass(300);
-		iotally_busy_enter(&busy, now);
+		start_io(&busy, hwqs, now);
 		pass(699);
 		expect(699);
 		pass(1);
 		expect(700);
 		pass(50);
-		iotally_busy_leave(&busy, now);
+		end_io(&busy, hwqs, now);
 		pass(1000);
 		expect(750);
 	}
@@ -83,11 +86,11 @@ static void sum_wraps_unread(void)
 static void one_period_outlasts_the_word(void)
 {
 	start_at(SECOND);
-	iotally_busy_enter(&busy, now);
+	start_io(&busy, hwqs, now);
 	pass(3 * WRAP + 7);
 	expect(3 * WRAP + 7);
 	pass(WRAP);
-	iotally_busy_leave(&busy, now);
+	end_io(&busy, hwqs, now);
 	pass(2 * WRAP);
 	expect(4 * WRAP + 7);
 }
@@ -111,13 +114,14 @@ static void queues_overlap_for_a_year(void)
 
 	start_at(SECOND);
 	while (now < 365 * 24 * HOUR) {
-		unsigned int queue = 1 << random() % 4;
+		static const unsigned int numbers[] = { 0, 1, BITS_PER_LONG + 1, NR_QUEUES - 1 };
+		unsigned int which = random() % 4, queue = 1 << which;
 		u64 time = random() * 1001ULL;
 
 		if (queues & queue)
-			iotally_busy_leave(&busy, now);
+			end_io(&busy, hwqs + numbers[which], now);
 		else
-			iotally_busy_enter(&busy, now);
+			start_io(&busy, hwqs + numbers[which], now);
 		queues ^= queue;
 		pass(time);
 		wanted += queues ? time : 0;

@@ -6,6 +6,7 @@
  *	ioloop sync DEVICE COUNT	back to back; the best mean of five rounds
  *	ioloop paced DEVICE COUNT	with a pause before each, which is not counted
  *	ioloop async DEVICE COUNT	for a device that takes time, which is not counted
+ *	ioloop paced-async DEVICE COUNT	the same, with a pause before each
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -56,12 +57,19 @@ static int64_t time_sync(int count)
 	return (best + count / 2) / count;
 }
 
+static void spin_for_a_pause(void)
+{
+	int64_t end = now() + PAUSE_NS;
+
+	while (now() < end)
+		;
+}
+
 static int64_t one_paced(void)
 {
-	int64_t start = now() + PAUSE_NS;
+	int64_t start;
 
-	while (now() < start)
-		;
+	spin_for_a_pause();
 	start = now();
 	read_block();
 	return now() - start;
@@ -110,6 +118,12 @@ static int64_t one_async(void)
 	return now() - start - turns * per_turn;
 }
 
+static int64_t one_paced_async(void)
+{
+	spin_for_a_pause();
+	return one_async();
+}
+
 static int compare(const void *a, const void *b)
 {
 	return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
@@ -138,14 +152,16 @@ int main(int argc, char **argv)
 	int64_t time;
 
 	if (count <= 0)
-		errx(2, "usage: ioloop sync|paced|async DEVICE COUNT");
+		errx(2, "usage: ioloop sync|paced|async|paced-async DEVICE COUNT");
 	fd = open(argv[2], O_RDONLY | O_DIRECT);
 	if (fd < 0)
 		err(1, "%s", argv[2]);
 	if (!strcmp(argv[1], "sync"))
 		time = time_sync(count);
+	else if (!strcmp(argv[1], "paced"))
+		time = time_each(one_paced, count);
 	else
-		time = time_each(strcmp(argv[1], "paced") ? one_async : one_paced, count);
+		time = time_each(strcmp(argv[1], "async") ? one_paced_async : one_async, count);
 	printf("%lld\n", (long long)time);
 	return 0;
 }
