@@ -29,6 +29,7 @@ static void hide_throttled(struct iotally_disk *disk)
 {
 	iotally_set_absent(&disk->stats, cgroup, read_throttled_ns);
 	iotally_set_absent(&disk->stats, cgroup, write_throttled_ns);
+	iotally_set_absent(&disk->stats, cgroup, throttled_untimed);
 }
 
 void iotally_disk_hide_unsupported(struct iotally_disk *disk)

@@ -11,6 +11,7 @@
 #include "block/absent.h"
 #include "block/bio.h"
 #include "block/bio_table.h"
+#include "block/capture.h"
 #include "block/events.h"
 #include "block/latency.h"
 #include "block/lookup.h"
@@ -45,7 +46,8 @@ static u64 close_note(const struct iotally_bio_entry *entry, struct bio *bio,
 
 	if (likely(!iotally_is_limited(pair) && !trace_iotally_complete_enabled()))
 		return entry->submitted;
-	return max(entry->submitted, iotally_close_note(entry->disk, bio, end, 0, io));
+	return max(entry->submitted,
+		   iotally_close_note(entry->disk, bio, end, entry->submitted, 0, io));
 }
 
 /* An empty write that asks for a flush counts as both, as it does on a blk-mq disk. */
@@ -289,8 +291,8 @@ static __always_inline void count_usual(struct iotally_places *places, struct io
 	const struct iotally_io io = {
 		.op = op,
 		.bytes = entry->bytes,
-		.service = iotally_timed(latency),
-		.latency = iotally_timed(latency),
+		.service = latency,
+		.latency = latency,
 		.polled = bio->bi_opf & REQ_POLLED,
 		.remote = entry->cpu != smp_processor_id(),
 	};
@@ -309,14 +311,14 @@ static __always_inline bool complete_usual(struct request_queue *q, struct bio *
 	size_t home;
 
 	if (unlikely(!disk || disk->type != IOTALLY_DISK_BIO || bio->bi_status ||
-		     trace_iotally_complete_enabled()))
+		     trace_iotally_complete_enabled() || iotally_is_capturing()))
 		return false;
 	entry = iotally_bio_peek(disk, bio, &home);
 	if (unlikely(!entry || !iotally_place_children(&places, disk, cgroup, entry->partno) ||
 		     !iotally_batch_begin(&places.disk, &disk->stats, IOTALLY_NO_QUEUE)))
 		return false;
 	latency = now - entry->submitted;
-	if (unlikely(latency < 0))
+	if (!iotally_is_quick(latency))
 		return false;
 	if (entry->op == IOTALLY_READ)
 		count_usual(&places, disk, entry, bio, IOTALLY_READ, latency);

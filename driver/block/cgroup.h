@@ -79,7 +79,7 @@ static __always_inline struct iotally_pair *iotally_pair_of(struct iotally_disk 
 
 static inline bool iotally_is_limited(const struct iotally_pair *pair)
 {
-	return pair && READ_ONCE(pair->limited);
+	return pair && data_race(pair->limited);
 }
 
 void iotally_count_throttled(struct iotally_disk *disk, struct kernfs_node *node, bool write,

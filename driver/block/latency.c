@@ -91,33 +91,30 @@ void iotally_bio_was_split(void *unused, struct bio *front, unsigned int sector)
  * @disk: where it ends
  * @bio: the bio
  * @end: the sector after it, as it was submitted
+ * @entered: when it entered the table of bios, or 0
  * @released: the latest time at which io.max can have let it go, or 0 if there is no good bound
  * @io: has its cgroup, and gets its submitter
  *
  * Return: when @disk accepted the bio, or 0 if no note says so.
  */
-u64 iotally_close_note(struct iotally_disk *disk, struct bio *bio, sector_t end, u64 released,
-		       struct iotally_io *io)
+u64 iotally_close_note(struct iotally_disk *disk, struct bio *bio, sector_t end, u64 entered,
+		       u64 released, struct iotally_io *io)
 {
 	struct iotally_note note;
 
 	if (!iotally_note_take(disk, bio, end, &note))
 		return 0;
-	iotally_note_release(&note, release_time(&note, bio, released, iotally_clock()));
+	/* A driver that parks a bio submits it again, which renews the stamp and not the entry. */
+	if (!note.accepted && entered && note.disk->type != IOTALLY_DISK_MQ)
+		iotally_note_release(&note, entered);
+	else
+		iotally_note_release(&note, release_time(&note, bio, released, iotally_clock()));
 	if (!io->submitter.pid)
 		io->submitter = note.submitter;
 	if (note.limited && iotally_disk_counts(note.disk))
 		iotally_count_throttled(note.disk, io->cgroup, op_is_write(bio_op(bio)),
 					note.throttled);
 	return note.disk == disk ? note.accepted : 0;
-}
-
-/* The same for a bio that was not split, so that only its time under io.max is of interest. */
-void iotally_close_held(struct iotally_disk *disk, struct bio *bio, struct kernfs_node *cgroup)
-{
-	struct iotally_io io = { .cgroup = cgroup };
-
-	iotally_close_note(disk, bio, bio_end_sector(bio), 0, &io);
 }
 
 /* As iotally_close_note(), but the bio goes on, and keeps its note. */
@@ -133,13 +130,13 @@ static u64 read_note(struct iotally_disk *disk, struct bio *bio, struct iotally_
 }
 
 static u64 accepted_by_disk(struct iotally_disk *disk, struct request *rq, struct bio *bio,
-			    bool last_look, bool noted, u64 now, struct iotally_io *io)
+			    bool last_look, bool noted, u64 by_head, u64 now, struct iotally_io *io)
 {
 	u64 created = iotally_rq_created(rq), stamp = iotally_bio_stamp(bio, now), accepted = 0;
 	bool split = iotally_may_be_split(bio);
 
 	if ((noted || split) && last_look)
-		accepted = iotally_close_note(disk, bio, bio_end_sector(bio), created, io);
+		accepted = iotally_close_note(disk, bio, bio_end_sector(bio), by_head, created, io);
 	else if (noted || split)
 		accepted = read_note(disk, bio, io);
 	if (accepted)
@@ -196,12 +193,13 @@ void iotally_find_origins(struct iotally_disk *disk, struct request *rq, bool la
 	noted = iotally_is_limited(origins->pair) || iotally_is_limited(origins->head_pair) ||
 		trace_iotally_complete_enabled();
 	for (; bio && bio->bi_iter.bi_size <= left; bio = bio->bi_next) {
+		u64 by_head = head ? accepted_by_head(head, bio, last_look, origins) : 0;
+		u64 by_disk = accepted_by_disk(disk, rq, bio, last_look, noted, by_head, now, io);
+
 		left -= bio->bi_iter.bi_size;
-		accepted->disk = min(accepted->disk,
-				     accepted_by_disk(disk, rq, bio, last_look, noted, now, io));
+		accepted->disk = min(accepted->disk, by_disk);
 		if (head)
-			accepted->head = min(accepted->head,
-					     accepted_by_head(head, bio, last_look, origins));
+			accepted->head = min(accepted->head, by_head);
 		/* Each merge adds one bio, and not every merge has a tracepoint. */
 		io->merges += bio->bi_next && !rq->end_io;
 	}

@@ -29,9 +29,8 @@ static inline s64 iotally_latency(u64 accepted, u64 now)
 void iotally_latency_init(void);
 void iotally_find_origins(struct iotally_disk *disk, struct request *rq, bool last_look, u64 now,
 			  struct iotally_io *io, struct iotally_origins *origins);
-u64 iotally_close_note(struct iotally_disk *disk, struct bio *bio, sector_t end, u64 released,
-		       struct iotally_io *io);
-void iotally_close_held(struct iotally_disk *disk, struct bio *bio, struct kernfs_node *cgroup);
+u64 iotally_close_note(struct iotally_disk *disk, struct bio *bio, sector_t end, u64 entered,
+		       u64 released, struct iotally_io *io);
 void iotally_bio_was_split(void *unused, struct bio *front, unsigned int sector);
 
 #endif /* IOTALLY_LATENCY_H */

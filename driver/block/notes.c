@@ -18,6 +18,8 @@ static struct iotally_keyset bios;
 static struct iotally_note *notes;
 /* When a note last found the table full. */
 static u64 last_loss;
+/* The notes of bios that io.max has seen. */
+static atomic_t nr_limited;
 
 static bool take_slot(unsigned int slot, struct iotally_disk *disk, struct iotally_note *copy)
 {
@@ -27,6 +29,8 @@ static bool take_slot(unsigned int slot, struct iotally_disk *disk, struct iotal
 	copy->disk = disk;
 	iotally_keyset_remove(&bios, slot);
 	atomic_dec(&disk->nr_notes);
+	if (copy->limited)
+		atomic_dec(&nr_limited);
 	return true;
 }
 
@@ -42,14 +46,21 @@ static bool take_any(struct bio *bio, struct iotally_note *note)
 	return disk && READ_ONCE(bios.keys[slot]) == bio && take_slot(slot, disk, note);
 }
 
-/* The note of @bio on @disk or on its head, if it has one. @end is the bio's.. */
+/* The note of @bio on @disk or on its head, if it has one. @end is the bio's. */
 bool iotally_note_take(struct iotally_disk *disk, struct bio *bio, sector_t end,
 		       struct iotally_note *note)
 {
 	if (!atomic_read(&disk->nr_notes) && !(disk->head && atomic_read(&disk->head->nr_notes)))
 		return false;
+	/* A stopped disk's note must not be put back after that disk's sweep. */
 	return take_any(bio, note) && (note->disk == disk || note->disk == disk->head) &&
-	       note->end == end;
+	       note->end == end && iotally_disk_counts(note->disk);
+}
+
+/* io.max holds any number of bios. They leave most of the table to the splits of other cgroups. */
+bool iotally_notes_have_room_for_held(void)
+{
+	return atomic_read(&nr_limited) < DIV_ROUND_UP(bios.size, 3);
 }
 
 /* Fill in a new note for @bio, which the current task is submitting. */
@@ -79,6 +90,8 @@ void iotally_note_put(struct bio *bio, const struct iotally_note *note)
 	copy.disk = NULL;
 	notes[slot] = copy;
 	atomic_inc(&note->disk->nr_notes);
+	if (note->limited)
+		atomic_inc(&nr_limited);
 	/* Whoever sees the disk must see the rest. */
 	smp_store_release(&notes[slot].disk, note->disk);
 }

@@ -43,6 +43,7 @@ bool iotally_note_take(struct iotally_disk *disk, struct bio *bio, sector_t end,
 		       struct iotally_note *note);
 void iotally_note_release(struct iotally_note *note, u64 when);
 bool iotally_note_may_be_lost(u64 stamp);
+bool iotally_notes_have_room_for_held(void);
 
 /* Either part of a split bio. Other bios can look so too. */
 static __always_inline bool iotally_may_be_split(struct bio *bio)

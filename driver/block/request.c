@@ -9,6 +9,7 @@
 
 #include "block/account.h"
 #include "block/bio_table.h"
+#include "block/capture.h"
 #include "block/events.h"
 #include "block/latency.h"
 #include "block/lookup.h"
@@ -86,7 +87,7 @@ static __always_inline bool issue_usual(u64 now, struct request *rq)
 	if (unlikely(!iotally_has_slot(hwq, tag)))
 		return false;
 	slot = hwq->slots + tag;
-	if (unlikely(READ_ONCE(slot->rq)))
+	if (unlikely(data_race(slot->rq)))
 		return false;
 	/* Only this request's own end takes it out of the count again. */
 	occupy(slot, hwq, rq, now);
@@ -183,6 +184,8 @@ static void classify(struct iotally_disk *disk, struct request *rq, struct iotal
 		io->parts &= ~IOTALLY_TRANSFER;
 		if (!rq->nr_phys_segments)
 			io->parts |= IOTALLY_EMPTY;
+		else
+			io->sector = blk_rq_pos(rq);
 	} else {
 		if (io->op != IOTALLY_FLUSH)
 			io->sector = blk_rq_pos(rq);
@@ -213,9 +216,12 @@ static void complete_on(struct iotally_disk *disk, struct request *rq, blk_statu
 	};
 	struct iotally_origins origins;
 
-	/* Request-based dm ends a request again after all its bytes. */
-	if (!rq->bio && rq->biotail)
+	/* Request-based dm ends a request again. Xen takes its bios away after a migration. */
+	if (!rq->bio && rq->biotail) {
+		if (rq->tag >= 0 && hwq_of(disk, io.queue))
+			iotally_slot_withdraw(hwq_of(disk, io.queue), rq, now);
 		return;
+	}
 	/* NVMe multipath took the bios away, to try another path. */
 	if (!rq->bio && io.op != IOTALLY_FLUSH) {
 		requeue(disk, rq, now);
@@ -234,13 +240,12 @@ static void complete_on(struct iotally_disk *disk, struct request *rq, blk_statu
 	}
 }
 
-static noinline void complete_any(u64 now, struct request *rq, blk_status_t status,
-				  unsigned int bytes)
+static noinline void complete_any(struct request *rq, blk_status_t status, unsigned int bytes)
 {
 	struct iotally_disk *disk = disk_of(rq);
 
 	if (disk)
-		complete_on(disk, rq, status, bytes, now);
+		complete_on(disk, rq, status, bytes, iotally_clock());
 }
 
 /* The whole, successful transfer of a request of one bio, whose stamp says when it was accepted. */
@@ -248,82 +253,75 @@ static __always_inline bool is_usual(struct request *rq, blk_status_t status, un
 {
 	struct bio *bio = rq->bio;
 
+	/* The request has the flags of its bio, so one test rules out the front of a split one too. */
 	return !status && bytes && bytes == blk_rq_bytes(rq) &&
-	       iotally_is_read_or_write(rq->cmd_flags) && !(rq->rq_flags & RQF_FLUSH_SEQ) &&
-	       bio == rq->biotail && !iotally_may_be_split(bio) && iotally_raw_stamp(bio) &&
+	       !(rq->cmd_flags & (IOTALLY_OTHER_OPS | REQ_NOMERGE)) &&
+	       !(rq->rq_flags & RQF_FLUSH_SEQ) && bio == rq->biotail &&
+	       !bio_flagged(bio, BIO_CHAIN) && iotally_raw_stamp(bio) &&
 	       !trace_iotally_complete_enabled();
 }
 
 /* Each part is read from @rq just before it is counted, so that few values need a register. */
 static __always_inline void count_op(struct iotally_places *places, struct iotally_disk *disk,
-				     struct request *rq, size_t op, s64 latency, u64 issued, u64 now)
+				     struct request *rq, size_t op, struct iotally_io *io,
+				     u64 issued)
 {
-	struct iotally_io io = { .op = op, .latency = iotally_timed(latency) };
-
-	iotally_count_usual(places, disk, false, &io, IOTALLY_LATENCY);
-	io.service = iotally_timed(now - issued);
-	iotally_count_usual(places, disk, false, &io, IOTALLY_SERVICE);
-	io.wait = wait_of(rq, issued);
-	iotally_count_usual(places, disk, false, &io, IOTALLY_WAIT);
-	io.bytes = blk_rq_bytes(rq);
-	iotally_count_usual(places, disk, false, &io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
-	set_outcome(&io, rq);
-	iotally_count_usual(places, disk, false, &io, IOTALLY_OUTCOME);
+	io->op = op;
+	iotally_count_usual(places, disk, false, io, IOTALLY_LATENCY);
+	iotally_count_usual(places, disk, false, io, IOTALLY_SERVICE);
+	io->wait = wait_of(rq, issued);
+	iotally_count_usual(places, disk, false, io, IOTALLY_WAIT);
+	io->bytes = blk_rq_bytes(rq);
+	iotally_assume(io->bytes);
+	iotally_count_usual(places, disk, false, io, IOTALLY_SIZE | IOTALLY_BYTES | IOTALLY_END);
+	set_outcome(io, rq);
+	iotally_count_usual(places, disk, false, io, IOTALLY_OUTCOME);
 }
 
 /* With the operation a constant, every counter is at a constant offset. */
 static __always_inline void count_usual(struct iotally_places *places, struct iotally_disk *disk,
-					struct request *rq, s64 latency, u64 issued, u64 now)
+					struct request *rq, struct iotally_io *io, u64 issued)
 {
 	if (op_is_write(rq->cmd_flags))
-		count_op(places, disk, rq, IOTALLY_WRITE, latency, issued, now);
+		count_op(places, disk, rq, IOTALLY_WRITE, io, issued);
 	else
-		count_op(places, disk, rq, IOTALLY_READ, latency, issued, now);
+		count_op(places, disk, rq, IOTALLY_READ, io, issued);
 }
 
-/* Count a usual request on @disk, whose children are in @places, and free its slot. */
-static __always_inline struct iotally_hwq *end_usual(struct iotally_places *places,
-						     struct iotally_disk *disk, struct request *rq,
-						     u64 now, u64 *issued)
+/*
+ * Free the slot of a usual request, and count it on @disk and the children in @places.
+ * Returns false, with nothing changed, if it needs the general path after all.
+ */
+static __always_inline bool end_usual(struct iotally_places *places, struct iotally_disk *disk,
+				      struct iotally_hwq *hwq, struct request *rq,
+				      struct iotally_io *io, u64 now)
 {
 	unsigned int queue = rq->mq_hctx->queue_num, tag = rq->tag;
-	struct iotally_hwq *hwq = disk->hwqs + queue;
 	struct iotally_slot *slot;
-	s64 latency;
+	u64 issued;
 
-	/* The queues that count are those in hwqs, so this also checks the index. */
+	/* The queues that count are those in hwqs, so this also checks @hwq. */
 	if (unlikely(!__iotally_has_queue(&disk->stats.handle, queue) ||
+		     !iotally_batch_begin(&places->disk, &disk->stats, queue) ||
 		     !iotally_has_slot(hwq, tag)))
-		return NULL;
+		return false;
 	slot = hwq->slots + tag;
-	if (unlikely(!iotally_slot_is_held(slot, hwq, rq) ||
-		     !iotally_batch_begin(&places->disk, &disk->stats, queue)))
-		return NULL;
-	*issued = slot->issued;
-	latency = iotally_bio_age(rq->bio, now);
-	if (unlikely(latency < 0 || (s64)(now - *issued) < 0))
-		return NULL;
+	if (unlikely(!iotally_slot_is_held(slot, hwq, rq)))
+		return false;
+	issued = slot->issued;
+	io->service = now - issued;
+	io->latency = iotally_bio_age(rq->bio, now);
+	if (unlikely(io->service < 0 || !iotally_is_quick(io->latency)))
+		return false;
 	WRITE_ONCE(slot->rq, NULL);
-	count_usual(places, disk, rq, latency, *issued, now);
-	return hwq;
+	count_usual(places, disk, rq, io, issued);
+	return true;
 }
 
 /* For a request that looked usual, and is not. */
-static noinline void complete_whole(u64 now, struct request *rq)
+static noinline void complete_whole(struct request *rq)
 {
-	complete_any(now, rq, BLK_STS_OK, blk_rq_bytes(rq));
-}
-
-static __always_inline void complete_usual(struct iotally_places *places, struct iotally_disk *disk,
-					   struct request *rq, u64 now)
-{
-	u64 issued;
-	struct iotally_hwq *hwq = end_usual(places, disk, rq, now, &issued);
-
-	if (unlikely(!hwq))
-		complete_whole(now, rq);
-	else if (atomic_dec_and_test(&hwq->in_flight))
-		iotally_busy_leave(&disk->busy, hwq, now);
+	complete_any(rq, BLK_STS_OK, blk_rq_bytes(rq));
 }
 
 static __always_inline struct kernfs_node *cgroup_of(struct request *rq)
@@ -331,42 +329,75 @@ static __always_inline struct kernfs_node *cgroup_of(struct request *rq)
 	return iotally_counts_cgroups() ? iotally_bio_cgroup(rq->bio) : NULL;
 }
 
-static noinline notrace void complete_for_anyone(u64 now, struct request *rq,
-						 struct iotally_disk *disk)
+static __always_inline void complete_usual(struct iotally_places *places, struct iotally_disk *disk,
+					   struct request *rq, u64 now, bool capture)
+{
+	struct iotally_hwq *hwq = disk->hwqs + rq->mq_hctx->queue_num;
+	struct iotally_io io = { };
+
+	if (unlikely(!end_usual(places, disk, hwq, rq, &io, now)))
+		return complete_whole(rq);
+	if (capture) {
+		io.queue = rq->mq_hctx->queue_num;
+		io.sector = blk_rq_pos(rq);
+		io.cgroup = iotally_bio_cgroup(rq->bio);
+		iotally_capture(disk->dev, &io);
+	}
+	if (atomic_dec_and_test(&hwq->in_flight))
+		iotally_busy_leave(&disk->busy, hwq, now);
+}
+
+static __always_inline void complete_with_children(u64 now, struct request *rq,
+						   struct iotally_disk *disk, bool capture)
 {
 	struct kernfs_node *cgroup = cgroup_of(rq);
 	struct iotally_places places;
 
 	if (likely(iotally_place_children(&places, disk, cgroup, iotally_partno(rq->bio->bi_bdev))))
-		complete_usual(&places, disk, rq, now);
+		complete_usual(&places, disk, rq, now, capture);
 	else
-		complete_whole(now, rq);
+		complete_whole(rq);
+}
+
+static noinline notrace void complete_for_anyone(u64 now, struct request *rq,
+						 struct iotally_disk *disk)
+{
+	complete_with_children(now, rq, disk, false);
+}
+
+static noinline notrace void complete_and_capture(u64 now, struct request *rq,
+						  struct iotally_disk *disk)
+{
+	complete_with_children(now, rq, disk, true);
 }
 
 /* A multipath path counts the request on its head too, where the bio has an entry. */
 static __always_inline bool end_on_path(u64 now, struct request *rq, struct iotally_disk *path)
 {
+	struct iotally_hwq *hwq = path->hwqs + rq->mq_hctx->queue_num;
 	struct kernfs_node *cgroup = cgroup_of(rq);
 	struct iotally_places places, on_head;
 	struct iotally_disk *head = path->head;
 	struct iotally_bio_entry *entry;
-	struct iotally_hwq *hwq;
+	struct iotally_io io = { };
 	s64 latency;
 	size_t home;
-	u64 issued;
 
-	if (!head || atomic_read(&path->slow_path_refs) != 1 || !iotally_disk_counts(head))
+	if (!head || atomic_read(&path->slow_path_refs) != 1 || !iotally_disk_counts(head) ||
+	    iotally_is_capturing())
 		return false;
 	entry = iotally_bio_peek(head, rq->bio, &home);
-	if (!entry || !iotally_place_children(&on_head, head, cgroup, entry->partno) ||
-	    !iotally_batch_begin(&on_head.disk, &head->stats, IOTALLY_NO_QUEUE) ||
-	    !iotally_place_children(&places, path, cgroup, 0))
+	if (!entry)
 		return false;
 	latency = now - entry->submitted;
-	hwq = latency < 0 ? NULL : end_usual(&places, path, rq, now, &issued);
-	if (!hwq)
+	if (!iotally_is_quick(latency) ||
+	    !iotally_place_children(&on_head, head, cgroup, entry->partno) ||
+	    !iotally_batch_begin(&on_head.disk, &head->stats, IOTALLY_NO_QUEUE) ||
+	    !iotally_place_children(&places, path, cgroup, 0) ||
+	    !end_usual(&places, path, hwq, rq, &io, now))
 		return false;
-	count_usual(&on_head, head, rq, latency, issued, now);
+	io.latency = latency;
+	count_usual(&on_head, head, rq, &io, now - io.service);
 	iotally_bio_drop(head, entry, home, now);
 	iotally_hwq_leave(hwq, now);
 	return true;
@@ -375,45 +406,45 @@ static __always_inline bool end_on_path(u64 now, struct request *rq, struct iota
 static noinline void complete_on_path(u64 now, struct request *rq, struct iotally_disk *path)
 {
 	if (unlikely(!end_on_path(now, rq, path)))
-		complete_whole(now, rq);
+		complete_whole(rq);
 }
 
 /* The root cgroup's I/O on a whole disk needs no search for its children. */
-static __always_inline void completion(u64 now, struct request *rq, blk_status_t status,
-				       unsigned int bytes)
+static __always_inline void completion(u64 now, struct request *rq)
 {
+	struct iotally_disk *disk = iotally_disk_lookup(rq->q);
 	struct iotally_places places = { };
-	struct iotally_disk *disk;
 
-	if (unlikely(!is_usual(rq, status, bytes)))
-		return complete_any(now, rq, status, bytes);
-	disk = iotally_disk_lookup(rq->q);
 	if (unlikely(!disk))
 		return;
 	if (unlikely(atomic_read(&disk->slow_path_refs)))
 		complete_on_path(now, rq, disk);
-	else if (iotally_bio_is_roots(rq->bio, rq->q) && !bdev_is_partition(rq->bio->bi_bdev) &&
-		 iotally_place_pair(&places, READ_ONCE(disk->root_cgroup)))
-		complete_usual(&places, disk, rq, now);
+	else if (iotally_is_capturing())
+		complete_and_capture(now, rq, disk);
+	else if (likely(iotally_bio_is_roots(rq->bio, rq->q) && !bdev_is_partition(rq->bio->bi_bdev) &&
+			iotally_place_pair(&places, READ_ONCE(disk->root_cgroup))))
+		complete_usual(&places, disk, rq, now, false);
 	else
 		complete_for_anyone(now, rq, disk);
 }
 
-static noinline void anchor_and_complete(struct request *rq, blk_status_t status,
-					 unsigned int bytes)
+static noinline notrace void anchor_and_complete(struct request *rq)
 {
-	completion(iotally_clock_anchor(), rq, status, bytes);
+	completion(iotally_clock_anchor(), rq);
 }
 
-static notrace void on_complete(void *unused, struct request *rq, blk_status_t status, unsigned int bytes)
+static notrace void on_complete(void *unused, struct request *rq, blk_status_t status,
+				unsigned int bytes)
 {
 	u64 now;
 
 	iotally_probe_enter();
-	if (likely(iotally_clock_try(&now)))
-		completion(now, rq, status, bytes);
+	if (unlikely(!is_usual(rq, status, bytes)))
+		complete_any(rq, status, bytes);
+	else if (likely(iotally_clock_try(&now)))
+		completion(now, rq);
 	else
-		anchor_and_complete(rq, status, bytes);
+		anchor_and_complete(rq);
 	iotally_probe_exit();
 }
 

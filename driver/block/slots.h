@@ -41,7 +41,8 @@ static inline struct iotally_slot *iotally_slot(struct iotally_hwq *hwq, unsigne
 static __always_inline bool iotally_slot_is_held(struct iotally_slot *slot,
 						 struct iotally_hwq *hwq, struct request *rq)
 {
-	return READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq;
+	/* Each is compared once, and READ_ONCE() would cost an instruction. */
+	return data_race(slot->rq) == rq && data_race(slot->hwq) == hwq;
 }
 
 #endif /* IOTALLY_BLOCK_SLOTS_H */

@@ -122,7 +122,8 @@ enum iotally_op {
 	BLOCK_CHILD_ROWS(X, CGROUP)							\
 	BLOCK_SERVICE_ROWS(X, CGROUP, COUNTER)						\
 	BLOCK_READ_WRITE(X, CGROUP, LATENCY, throttled_ns, NS, "time held by io.max",	\
-			 "Time held by the cgroup's own io.max", 0)
+			 "Time held by the cgroup's own io.max", 0)			\
+	X(CGROUP, COUNTER, throttled_untimed, COUNT, "Bios missing from the times under io.max")
 
 IOTALLY_SOURCE(block, BLOCK_ROWS, IOTALLY_PRIMARY);
 

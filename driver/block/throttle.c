@@ -14,6 +14,14 @@
 
 static bool watched;
 
+static void count_untimed(struct iotally_disk *disk, struct iotally_pair *pair)
+{
+	struct iotally_child_batch batch;
+
+	iotally_child_begin(&batch, &disk->stats, &pair->keyed.child);
+	iotally_child_add(&batch, &disk->stats, cgroup, throttled_untimed, 0, 1);
+}
+
 static void begin_hold(struct iotally_disk *disk, struct bio *bio)
 {
 	struct iotally_pair *pair = iotally_pair_of(disk, iotally_bio_cgroup(bio));
@@ -24,6 +32,11 @@ static void begin_hold(struct iotally_disk *disk, struct bio *bio)
 		return;
 	if (!READ_ONCE(pair->limited))
 		WRITE_ONCE(pair->limited, true);
+
+	if (!bio_flagged(bio, BIO_TRACE_COMPLETION) && !iotally_notes_have_room_for_held()) {
+		count_untimed(disk, pair);
+		return;
+	}
 
 	/* Under a limit on I/Os, the rest of a split bio comes here again. */
 	if (!bio_flagged(bio, BIO_TRACE_COMPLETION))

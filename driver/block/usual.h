@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Counts the usual I/O: a whole, successful, timed read or write, on a CPU that has
+ * Counts the usual I/O: a whole, successful and quick read or write, on a CPU that has
  * its own storage for all that the I/O counts on. This calls no function. For any
  * other I/O the caller takes the general path, which also asks for that storage.
  */
@@ -10,6 +10,13 @@
 #include "block/account.h"
 #include "block/cgroup.h"
 #include "block/partition.h"
+#include "block/slow.h"
+
+/* The bits of an operation that are clear in a read and in a write. */
+#define IOTALLY_OTHER_OPS (REQ_OP_MASK & ~REQ_OP_WRITE)
+
+/* Tells the compiler what an earlier test has shown. */
+#define iotally_assume(condition) do { if (!(condition)) __builtin_unreachable(); } while (0)
 
 /* Where this CPU counts an I/O. A child that it does not count on has no words. */
 struct iotally_places {
@@ -22,7 +29,7 @@ static __always_inline bool iotally_is_read_or_write(blk_opf_t opf)
 {
 	BUILD_BUG_ON((__force int)REQ_OP_READ != IOTALLY_READ);
 	BUILD_BUG_ON((__force int)REQ_OP_WRITE != IOTALLY_WRITE);
-	return !(opf & REQ_OP_MASK & ~REQ_OP_WRITE);
+	return !(opf & IOTALLY_OTHER_OPS);
 }
 
 /* These fill in @places, or return false. The bios of a cgroup with a limit have notes. */
@@ -46,12 +53,13 @@ static __always_inline bool iotally_place_children(struct iotally_places *places
 	       iotally_place_pair(places, iotally_pair_find(disk, cgroup));
 }
 
-/* Tells the compiler that a time is known. */
-static __always_inline s64 iotally_timed(s64 time)
+/* One comparison rules out the slow log, and a time that two clocks' errors made negative. */
+static __always_inline bool iotally_is_quick(s64 latency)
 {
-	if (time < 0)
-		__builtin_unreachable();
-	return time;
+	if (unlikely((u64)latency > iotally_slow_ns))
+		return false;
+	iotally_assume(latency >= 0);
+	return true;
 }
 
 static __always_inline void iotally_count_usual(struct iotally_places *places,

@@ -672,10 +672,11 @@ static __always_inline void __iotally_queue_add(struct iotally_handle *handle, u
 
 static __always_inline size_t __iotally_latency_slice(u64 ns)
 {
-	size_t octave = __fls(ns | 1);
+	/* The lowest bit decides no bucket. The rotation brings the bits after the leading one up. */
+	u64 odd = ns | 1;
+	size_t octave = __fls(odd);
 
-	/* The rotation brings the bits after the leading one to the top. */
-	return (octave << IOTALLY_SLICE_BITS) + (ror64(ns, octave) >> (64 - IOTALLY_SLICE_BITS));
+	return (octave << IOTALLY_SLICE_BITS) + (ror64(odd, octave) >> (64 - IOTALLY_SLICE_BITS));
 }
 
 static __always_inline size_t __iotally_bucket(struct iotally_histogram hist, u64 value)

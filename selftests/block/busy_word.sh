@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Busy time over days and years, on a made-up clock: see programs/busy_word.c.
+# The code of busy time in user space: over years, and in races. See programs/busy_*.c.
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
 run_cases "busy_word "{clock_wraps_in_a_period,sum_wraps_unread,one_period_outlasts_the_word} \
-	"busy_word "{disabled_across_a_wrap,queues_overlap_for_a_year}
+	"busy_word "{disabled_across_a_wrap,queues_overlap_for_a_year} busy_races \
+	"busy_threads check "{2,5}

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# An ordinary completion takes the usual path of driver/block/request.c, unless the
+# An ordinary completion takes the usual path of driver/block/usual.h, unless the
 # trace event is on. Give the same I/O to both paths, and compare all that they count.
 # vm: icount
-# shellcheck source=selftests/lib/disks.sh
-. "$(dirname "$0")/../lib/disks.sh"
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "$0")/../lib/cgroups.sh"
 
 # Of three tags, so that requests wait for about as long as they are served.
 queued() {
@@ -49,11 +49,11 @@ keep() {
 count_alike() {
 	local name usual general slack
 
-	load
+	# The usual path needs per-CPU storage, which no cgroup earns here, and a quick I/O.
+	load cgroups=0 slow_ms=10000
 	null_disk disk hw_queue_depth=3 completion_nsec=$((100 * MS)) "${@:3}"
 	put /sys/block/disk/queue/scheduler mq-deadline
 	put /sys/block/disk/queue/nr_requests 32
-	# The usual path needs the storage that the first I/O earns.
 	$1
 	put "$DEBUGFS/control" reset
 	$1
@@ -78,7 +78,87 @@ count_alike() {
 	assert_settled disk
 }
 
-run_cases "count_alike queued read_wait_ns irqmode=2" "count_alike merged merges irqmode=2" \
+# One slow disk cannot earn a cgroup its per-CPU storage, so these disks are fast.
+setup_disk() {
+	null_disk disk irqmode=1
+	addpart /dev/disk 1 2048 65536
+	TARGET=disk DEVICES=(disk)
+}
+
+setup_partition() {
+	setup_disk
+	TARGET=disk1
+}
+
+setup_volume() {
+	setup_disk
+	dm_disk top "0 65536 linear /dev/disk 0"
+	TARGET=$DM DEVICES+=("$DM")
+}
+
+setup_multipath() {
+	shared_namespace
+	put "/sys/block/$HEAD/device/iopolicy" numa
+	TARGET=$HEAD DEVICES=("$HEAD" "${PATHS[@]}")
+}
+
+both_operations() {
+	reads "$TARGET" 30
+	writes "$TARGET" 10 8k
+}
+
+# All that the devices and their children have counted, and of times only how many.
+counts() {
+	local device
+
+	for device in "${DEVICES[@]}"; do
+		echo "$device"
+		grep -vE '_ns |^interrupts ' "$DEBUGFS/devices/$device/stats"
+		sed 's/ [a-z_]*_ns=[0-9]*//g' "$DEBUGFS/devices/$device"/{queues,partitions,cgroups}
+		awk '{ count[$1] += $3 } END { for (name in count) print name, count[name] }' \
+			"$DEBUGFS/devices/$device/histograms" | sort
+	done
+}
+
+# general_calls COMMAND...: print how often it made the module take the general path.
+general_calls() {
+	put $TRACING/trace ''
+	put $TRACING/events/test/general/enable 1
+	"$@"
+	put $TRACING/events/test/general/enable 0
+	grep -c ' general: ' $TRACING/trace || true
+}
+
+takes_usual_path() {
+	in_cgroup "$1" reads "$TARGET" 1100
+	(($(general_calls in_cgroup "$1" reads "$TARGET" 5) == 0))
+}
+
+# children_alike SETUP CGROUP
+children_alike() {
+	load slow_ms=10000
+	put $TRACING/kprobe_events "p:test/general iotally:iotally_account"
+	defer put $TRACING/kprobe_events ''
+	mount_cgroups
+	make_cgroup app
+	"setup_$1"
+	TOP_DISK=${TARGET/#disk*/disk}
+	wait_for takes_usual_path "$2"
+	put "$DEBUGFS/control" reset
+	assert_eq "general calls" "$(general_calls in_cgroup "$2" both_operations)" 0
+	counts >"$TMP/usual"
+	assert_child "$TOP_DISK" cgroup "/${2#.}" read_ios=30 write_bytes=81920
+
+	put "$DEBUGFS/control" reset
+	trace_event iotally/iotally_complete
+	assert_between "general calls while tracing" \
+		"$(general_calls in_cgroup "$2" both_operations)" 40 80
+	counts | diff "$TMP/usual" -
+	assert_cgroups_add_up "$TOP_DISK"
+}
+
+run_cases "children_alike "{"disk .","partition app","volume app","multipath app"} \
+	"count_alike queued read_wait_ns irqmode=2" "count_alike merged merges irqmode=2" \
 	"count_alike without_iostats wait_untimed irqmode=2" \
 	"count_alike plain completed_task irqmode=0" \
 	"count_alike polled completed_polled poll_queues=1"

@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Writes to cache lines that other CPUs use, while each CPU keeps one read in flight.
+# vm: many
+set -eu -o pipefail
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "$0")/../lib/cgroups.sh"
+
+# The most words that one update of a shared set of counters writes.
+WORDS_OF_A_SET=7
+
+kprobe() {
+	echo "p:bench/$*" >>$TRACING/kprobe_events
+}
+
+# sample EVENT: leave some of its records in $TMP/trace.
+sample() {
+	put $TRACING/trace ''
+	put "$TRACING/events/bench/$1/enable" 1
+	sleep 0.1
+	put "$TRACING/events/bench/$1/enable" 0
+	grep " $1: " $TRACING/trace >"$TMP/trace" || true
+}
+
+# A hardware breakpoint for each disk's token, and one for its riders.
+breakpoints() {
+	local address
+
+	sample ride
+	sed 's/.*busy=//' "$TMP/trace" | sort -u | while read -r address; do
+		printf -- '-emem:%#x/8:w\n' "$address" $((address + 8))
+	done
+}
+
+# Of 1,000 bios, how many have their key in a line where another CPU has one too.
+# The line is the top 12 bits of the table's hash.
+bios_in_shared_lines() {
+	local count cpu bio
+
+	sample bio
+	sed 's/.*\[0*\([0-9][0-9]*\)\].*bio=/\1 /' "$TMP/trace" | sort | uniq -c |
+		while read -r count cpu bio; do
+			echo "$((bio * 0x61c8864680b583eb >> 52 & 4095)) $cpu $count"
+		done | awk '{ all += $3; bios[$1] += $3; if (!seen[$1, $2]++) cpus[$1]++ }
+			END { for (line in bios) if (cpus[line] > 1) shared += bios[line]
+				print all ? int(1000 * shared / all) : 0 }'
+}
+
+start_readers() {
+	local cpu
+
+	READERS=()
+	for ((cpu = 0; cpu < $2; cpu++)); do
+		(
+			put "$CGROUPS/$3/cgroup.procs" $BASHPID
+			exec taskset -c $cpu dd if="/dev/$1" of=/dev/null iflag=direct bs=4k status=none
+		) &
+		READERS+=($!)
+	done
+}
+
+# row TITLE DEVICE CPUS CGROUP
+row() {
+	local events bios
+
+	start_readers "${@:2}"
+	# Long enough for the cgroup to earn its per-CPU counters.
+	sleep 3
+	mapfile -t events < <(breakpoints)
+	bios=$(bios_in_shared_lines)
+	perf_stat -a -e block:block_rq_complete -e bench:child -e bench:device "${events[@]}" \
+		-- sleep 1
+	kill "${READERS[@]}"
+	wait
+	awk -F, -v title="$1" -v cpus="$3" -v bios="$bios" -v words=$WORDS_OF_A_SET '
+		$3 ~ /^block/ { ios = $1 }
+		$3 ~ /^mem/ { busy += $1 }
+		$3 ~ /^bench/ { sets += $1 * words }
+		END {
+			table = 4 * bios / 1000
+			printf "%-36s %5d %7d %8.3f %8.3f %8.3f %8.3f\n", title, cpus, ios, busy / ios,
+				sets / ios, table, (busy + sets) / ios + table
+		}' "$TMP/perf"
+}
+
+mkdir -p $TMP
+mount_cgroups
+make_cgroup app
+null_disk nullb0 size=65536 irqmode=2 completion_nsec=$((4 * MS)) submit_queues="$(nproc)" no_sched=1
+modprobe dm_mod
+load
+# shellcheck disable=SC2016 # the kernel expands them
+{
+	kprobe 'ride iotally:iotally_busy_ride busy=$arg1:x64'
+	kprobe 'bio dm_mod:dm_submit_bio bio=$arg1:x64'
+	kprobe 'child iotally:__iotally_child_begin_shared'
+	kprobe 'device iotally:count_without_batch'
+}
+
+echo "Writes per I/O to lines that other CPUs use, on Linux $RELEASE"
+printf '%-36s %5s %7s %8s %8s %8s %8s\n' '' CPUs I/Os busy counters bios all
+for cpus in 4 16 64; do
+	row "null_blk, root cgroup" nullb0 $cpus .
+done
+row "null_blk, one cgroup" nullb0 16 app
+dm_disk linear "0 $((65536 * 2048)) linear /dev/nullb0 0"
+for cpus in 16 64; do
+	row "dm-linear and null_blk, one cgroup" "$DM" $cpus app
+done
