@@ -81,7 +81,8 @@ void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 	((batch) ? iotally_batch_observe(batch, stats, name, nth, value) :		\
 		   iotally_observe_nth(stats, name, nth, value))
 #define count_queue(batch, stats, queue, name, n)					\
-	((batch) ? iotally_batch_queue_add(batch, stats, name, n) :			\
+	(__builtin_constant_p(queue) && (queue) == IOTALLY_NO_QUEUE ? (void)0 :		\
+	 (batch) ? iotally_batch_queue_add(batch, stats, name, n) :			\
 		   iotally_queue_add(stats, queue, name, n))
 
 static __always_inline void count_service(struct iotally_batch *batch, struct block_stats *stats,

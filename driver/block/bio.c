@@ -288,16 +288,18 @@ static __always_inline void count_usual(struct iotally_places *places, struct io
 					const struct iotally_bio_entry *entry, struct bio *bio,
 					size_t op, s64 latency)
 {
-	const struct iotally_io io = {
+	struct iotally_io io = {
 		.op = op,
-		.bytes = entry->bytes,
+		.queue = IOTALLY_NO_QUEUE,
 		.service = latency,
 		.latency = latency,
-		.polled = bio->bi_opf & REQ_POLLED,
-		.remote = entry->cpu != smp_processor_id(),
+		.bytes = entry->bytes,
 	};
 
-	iotally_count_usual(places, disk, true, &io, IOTALLY_WHOLE);
+	iotally_count_usual(places, disk, true, &io, IOTALLY_WHOLE & ~IOTALLY_OUTCOME);
+	io.polled = bio->bi_opf & REQ_POLLED;
+	io.remote = entry->cpu != smp_processor_id();
+	iotally_count_usual(places, disk, true, &io, IOTALLY_OUTCOME);
 }
 
 static __always_inline bool complete_usual(struct request_queue *q, struct bio *bio)
@@ -326,23 +328,17 @@ static __always_inline bool complete_usual(struct request_queue *q, struct bio *
 		count_usual(&places, disk, entry, bio, IOTALLY_WRITE, latency);
 	else
 		return false;
-	iotally_bio_drop(disk, entry, home, now);
+	iotally_bio_drop(disk, false, entry, home, now);
 	return true;
-}
-
-static noinline notrace void completion(struct request_queue *q, struct bio *bio)
-{
-	if (unlikely(!complete_usual(q, bio)))
-		complete_any(q, bio);
 }
 
 static notrace void on_complete(void *unused, struct request_queue *q, struct bio *bio)
 {
 	iotally_probe_enter();
-	if (likely(q == bdev_get_queue(bio->bi_bdev)))
-		completion(q, bio);
-	else
+	if (unlikely(q != bdev_get_queue(bio->bi_bdev)))
 		announced_by_nvme(bio);
+	else if (unlikely(!complete_usual(q, bio)))
+		complete_any(q, bio);
 	iotally_probe_exit();
 }
 

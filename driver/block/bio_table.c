@@ -40,7 +40,7 @@ static bool take_slot(unsigned int slot, struct iotally_disk *disk, u64 now,
 	*copy = table->entries[slot];
 	copy->disk = disk;
 	iotally_keyset_remove(&table->bios, slot);
-	iotally_bio_leave(disk, copy->cpu, now);
+	iotally_bio_leave(disk, disk->type == IOTALLY_DISK_HEAD, copy->cpu, now);
 	return true;
 }
 

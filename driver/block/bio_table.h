@@ -70,11 +70,12 @@ static __always_inline void iotally_bio_fill(size_t slot, const struct iotally_b
 }
 
 /* The entry of @disk that was made on @cpu is gone. */
-static __always_inline void iotally_bio_leave(struct iotally_disk *disk, unsigned int cpu, u64 now)
+static __always_inline void iotally_bio_leave(struct iotally_disk *disk, bool is_head,
+					      unsigned int cpu, u64 now)
 {
 	struct iotally_hwq *hwq = disk->hwqs + cpu;
 
-	if (disk->type == IOTALLY_DISK_HEAD)
+	if (is_head)
 		atomic_dec(&hwq->head_bios);
 	else if (atomic_dec_and_test(&hwq->in_flight))
 		iotally_busy_leave(&disk->busy, hwq, now);
@@ -94,7 +95,7 @@ iotally_bio_peek(struct iotally_disk *disk, struct bio *bio, size_t *home)
 }
 
 /* Free the @entry that iotally_bio_peek() has returned, unless a sweep has done so since. */
-static __always_inline void iotally_bio_drop(struct iotally_disk *disk,
+static __always_inline void iotally_bio_drop(struct iotally_disk *disk, bool is_head,
 					     struct iotally_bio_entry *entry, size_t home, u64 now)
 {
 	struct iotally_disk *owner = disk;
@@ -104,7 +105,7 @@ static __always_inline void iotally_bio_drop(struct iotally_disk *disk,
 		return;
 	cpu = entry->cpu;
 	iotally_keyset_remove_at_home(&iotally_bio_table.bios, home);
-	iotally_bio_leave(disk, cpu, now);
+	iotally_bio_leave(disk, is_head, cpu, now);
 }
 
 #endif /* IOTALLY_BIO_TABLE_H */

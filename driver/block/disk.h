@@ -59,6 +59,7 @@ struct iotally_partial {
 
 /**
  * struct iotally_disk - what we know of a disk
+ * @busy: its busy time, in a cache line of its own
  * @stats: its counters
  * @nr_hwqs: the most hardware queues that it can come to have
  * @slow_path_refs: if not 0, completions take the general path. @head and each
@@ -90,10 +91,10 @@ struct iotally_partial {
  * @queued: see gauges.c
  * @partials: see &struct iotally_partial
  * @nr_notes: its notes in the table of notes.c
- * @busy: its busy time
  * @hwqs: its queues
  */
 struct iotally_disk {
+	struct iotally_busy busy;
 	struct block_stats stats;
 	unsigned int nr_hwqs;
 	atomic_t slow_path_refs;
@@ -147,7 +148,6 @@ struct iotally_disk {
 	struct iotally_partial partials[IOTALLY_NR_PARTIALS];
 	atomic_t nr_notes;
 
-	struct iotally_busy busy;
 	struct iotally_hwq hwqs[];
 };
 

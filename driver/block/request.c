@@ -240,7 +240,9 @@ static void complete_on(struct iotally_disk *disk, struct request *rq, blk_statu
 	}
 }
 
-static noinline void complete_any(struct request *rq, blk_status_t status, unsigned int bytes)
+/* With the arguments of the probe, which then has none to move. */
+static noinline __noclone void complete_any(void *unused, struct request *rq, blk_status_t status,
+					    unsigned int bytes)
 {
 	struct iotally_disk *disk = disk_of(rq);
 
@@ -321,7 +323,7 @@ static __always_inline bool end_usual(struct iotally_places *places, struct iota
 /* For a request that looked usual, and is not. */
 static noinline void complete_whole(struct request *rq)
 {
-	complete_any(rq, BLK_STS_OK, blk_rq_bytes(rq));
+	complete_any(NULL, rq, BLK_STS_OK, blk_rq_bytes(rq));
 }
 
 static __always_inline struct kernfs_node *cgroup_of(struct request *rq)
@@ -344,7 +346,7 @@ static __always_inline void complete_usual(struct iotally_places *places, struct
 		iotally_capture(disk->dev, &io);
 	}
 	if (atomic_dec_and_test(&hwq->in_flight))
-		iotally_busy_leave(&disk->busy, hwq, now);
+		iotally_busy_leave(&hwq->disk->busy, hwq, now);
 }
 
 static __always_inline void complete_with_children(u64 now, struct request *rq,
@@ -398,7 +400,7 @@ static __always_inline bool end_on_path(u64 now, struct request *rq, struct iota
 		return false;
 	io.latency = latency;
 	count_usual(&on_head, head, rq, &io, now - io.service);
-	iotally_bio_drop(head, entry, home, now);
+	iotally_bio_drop(head, true, entry, home, now);
 	iotally_hwq_leave(hwq, now);
 	return true;
 }
@@ -440,7 +442,7 @@ static notrace void on_complete(void *unused, struct request *rq, blk_status_t s
 
 	iotally_probe_enter();
 	if (unlikely(!is_usual(rq, status, bytes)))
-		complete_any(rq, status, bytes);
+		complete_any(unused, rq, status, bytes);
 	else if (likely(iotally_clock_try(&now)))
 		completion(now, rq);
 	else
