@@ -7,7 +7,7 @@ iotally-y := driver/main.o
 iotally-y += $(addprefix driver/block/, \
 	absent.o account.o bio.o bio_table.o busy.o capture.o cgroup.o copies.o departure.o \
 	discover.o disk.o gauges.o irq.o latency.o lookup.o multipath.o notes.o partial.o partition.o \
-	pending.o request.o rw_page.o slots.o slow.o slow_file.o submitter.o task_pmu.o throttle.o)
+	pending.o request.o retry.o rw_page.o slots.o slow.o slow_file.o submitter.o task_pmu.o throttle.o)
 iotally-y += $(addprefix driver/export/, alias.o control.o debugfs.o pmu.o procfs.o snapshot.o)
 iotally-y += $(addprefix driver/core/, \
 	baseline.o buckets.o child.o command.o count.o device.o reading.o register.o \

@@ -27,10 +27,10 @@ static int __init iotally_init(void)
 	int err;
 
 	iotally_buckets_init();
-	iotally_snapshot_init();
 	block = iotally_source_join(&block_source.table, KBUILD_MODNAME);
 	if (IS_ERR(block))
 		return PTR_ERR(block);
+	iotally_snapshot_init(block);
 	err = iotally_total_init();
 	if (err)
 		goto out_source;

@@ -5,6 +5,7 @@
 
 #include "metrics/exporter.h"
 #include "util/cgroup_name.h"
+#include "util/disk.h"
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/select.h"
@@ -20,6 +21,12 @@ static const struct family build_family = {
 	.name = "iotally_build",
 	.help = "The version of the exporter",
 	.type = FAMILY_INFO,
+};
+
+static const struct family waiting_family = {
+	.name = "iotally_disks_waiting",
+	.help = "Disks that are not counted until the module finds memory for them",
+	.type = FAMILY_GAUGE,
 };
 
 static const struct family device_family = {
@@ -297,11 +304,14 @@ struct buffer exporter_render(struct exporter *exporter, const struct iotally_sn
 	struct scrape scrape = { .exporter = exporter };
 	struct sample up = { .reading.value = !!snapshot }, build = { .reading.value = 1 };
 	struct family_list list = {};
+	struct sample waiting = {};
 
 	encoder_open(&scrape.encoder, format);
 	encoder_add(&scrape.encoder, &up_family, &up);
 	add_label(&build, "version", iotally_version());
 	encoder_add(&scrape.encoder, &build_family, &build);
+	if (snapshot && disks_waiting(snapshot, &waiting.reading.value))
+		encoder_add(&scrape.encoder, &waiting_family, &waiting);
 	if (snapshot) {
 		list = family_list_new(snapshot, exporter_children(exporter));
 		read_subjects(&scrape, snapshot);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the command knows about the fields of disks. */
 #include <math.h>
+#include <stdlib.h>
 #include <stdio.h>
 
 #include "util/disk.h"
@@ -66,6 +67,21 @@ bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scop
 bool disks_lack_latency(const struct iotally_snapshot *snapshot)
 {
 	return disks_lack(snapshot, IOTALLY_SCOPE_DEVICE, "read_" DISK_LATENCY);
+}
+
+bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count)
+{
+	const struct iotally_source *source;
+
+	for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++) {
+		const char *text = iotally_source_attr(source, "waiting");
+
+		if (text) {
+			*count = strtoull(text, NULL, 10);
+			return true;
+		}
+	}
+	return false;
 }
 
 void say_module_lacks(const struct iotally_snapshot *snapshot, const char *what)

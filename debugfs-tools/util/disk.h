@@ -52,6 +52,9 @@ bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scop
 /* Whether it has disks without the latency fields, as the first release of the module gives. */
 bool disks_lack_latency(const struct iotally_snapshot *snapshot);
 
+/* How many disks the module has no memory for yet. False if it does not tell. */
+bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count);
+
 /*
  * Say that the user asked for @what, such as "latency", and that the module is
  * too old for it. @snapshot tells a file from the loaded module; NULL stands for

@@ -3,6 +3,7 @@
 
 #include <linux/major.h>
 #include <linux/sched/mm.h>
+#include <linux/seq_file.h>
 #include <linux/xarray.h>
 
 #include "block/absent.h"
@@ -19,6 +20,7 @@
 #include "block/partition.h"
 #include "block/pending.h"
 #include "block/request.h"
+#include "block/retry.h"
 #include "block/slots.h"
 #include "block/slow.h"
 #include "block/submitter.h"
@@ -156,21 +158,20 @@ static int add(struct gendisk *gendisk)
 	return err;
 }
 
-/* The disk of the partition @dev, or NULL if that is not counted. */
-static struct iotally_disk *disk_of_partition(struct device *dev)
+/* The disk that @dev is, or is a partition of; NULL if that is not counted. */
+static struct iotally_disk *disk_of(struct device *dev)
 {
 	return xa_load(&disks, dev_to_bdev(dev)->bd_disk->queue->id);
 }
 
 static int add_partition(struct device *dev)
 {
-	struct iotally_disk *disk = disk_of_partition(dev);
+	struct iotally_disk *disk = disk_of(dev);
 
 	return disk ? iotally_partition_add(disk, dev_to_bdev(dev)) : 0;
 }
 
-/* This runs before the partition scan, so no I/O of a new disk is missed. */
-static int IOTALLY_CLASS_CALLBACK(add_dev, dev)
+static int add_disk_or_partition(struct device *dev)
 {
 	unsigned int flags;
 	int err;
@@ -179,27 +180,57 @@ static int IOTALLY_CLASS_CALLBACK(add_dev, dev)
 	flags = memalloc_noio_save();
 	err = dev->type == whole_disk ? add(dev_to_disk(dev)) : add_partition(dev);
 	memalloc_noio_restore(flags);
+	return err;
+}
+
+static void remove_disk(struct gendisk *gendisk)
+{
+	struct iotally_disk *disk = xa_erase(&disks, gendisk->queue->id);
+
+	if (!disk)
+		return;
+	iotally_device_unpublish(disk->dev);
+	iotally_disk_depart(disk);
+}
+
+/* For retry.c, under the class's lock. Returns -EALREADY if there is nothing to do. */
+static int add_if_missing(struct device *dev)
+{
+	struct block_device *bdev = dev_to_bdev(dev);
+	struct iotally_disk *disk = disk_of(dev);
+
+	if (dev->type != whole_disk && (!disk || iotally_partition(disk, iotally_partno(bdev))))
+		return -EALREADY;
+	if (dev->type == whole_disk && disk) {
+		/* A path's head is constant, so a path whose head has come late starts again. */
+		if (!iotally_path_has_new_head(disk))
+			return -EALREADY;
+		remove_disk(bdev->bd_disk);
+	}
+	return add_disk_or_partition(dev);
+}
+
+/* This runs before the partition scan, so no I/O of a new disk is missed. */
+static int IOTALLY_CLASS_CALLBACK(add_dev, dev)
+{
+	int err = add_disk_or_partition(dev);
+
+	if (err == -ENOMEM)
+		iotally_retry_later(dev->type == whole_disk);
 	if (err)
-		pr_warn("%*pE is not counted: error %d\n", (int)strlen(dev_name(dev)), dev_name(dev),
-			err);
+		pr_warn("%*pE is not counted%s: error %d\n", (int)strlen(dev_name(dev)),
+			dev_name(dev), err == -ENOMEM ? " until there is memory" : "", err);
 	return 0;
 }
 
 static void IOTALLY_CLASS_CALLBACK(remove_dev, dev)
 {
-	struct iotally_disk *disk;
+	struct iotally_disk *disk = disk_of(dev);
 
-	if (dev->type != whole_disk) {
-		disk = disk_of_partition(dev);
-		if (disk)
-			iotally_partition_remove(disk, dev_to_bdev(dev));
-		return;
-	}
-	disk = xa_erase(&disks, dev_to_disk(dev)->queue->id);
-	if (!disk)
-		return;
-	iotally_device_unpublish(disk->dev);
-	iotally_disk_depart(disk);
+	if (dev->type == whole_disk)
+		remove_disk(dev_to_disk(dev));
+	else if (disk)
+		iotally_partition_remove(disk, dev_to_bdev(dev));
 }
 
 static struct class_interface interface = {
@@ -232,6 +263,7 @@ static DECLARE_DELAYED_WORK(watcher, watch);
 static void describe_source(struct seq_file *m)
 {
 	iotally_describe(m, "cgroups", iotally_cgroups_mode());
+	seq_put_decimal_ull(m, " waiting=", iotally_disks_waiting());
 	if (iotally_submitters_are_noted())
 		iotally_describe(m, "submitters", "1");
 }
@@ -267,6 +299,7 @@ int __init iotally_block_init(struct iotally_source *source)
 		goto out_tables;
 	iotally_throttle_init();
 	source->describe = describe_source;
+	iotally_retry_init(&interface, add_if_missing);
 	err = class_interface_register(&interface);
 	if (err)
 		goto out_throttle;
@@ -287,6 +320,7 @@ void iotally_block_exit(void)
 	cancel_delayed_work_sync(&watcher);
 	iotally_submitters_exit();
 	iotally_throttle_exit();
+	iotally_retry_stop();
 	class_interface_unregister(&interface);
 	xa_destroy(&disks);
 	iotally_departures_flush();

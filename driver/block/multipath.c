@@ -39,17 +39,38 @@ bool iotally_is_head(const struct gendisk *gendisk)
 	       sscanf(gendisk->disk_name, "nvme%un%u%c", &subsystem, &namespace, &more) == 2;
 }
 
-/* Returns a reference, or NULL for want of memory. */
-struct iotally_disk *iotally_head_get(const char *name)
+static struct iotally_disk *find_head(const char *name)
 {
 	struct iotally_disk *head;
 
 	lockdep_assert_held(&iotally_block_lock);
-	list_for_each_entry(head, &heads, multipath.node) {
-		if (!strcmp(head->multipath.name, name)) {
-			kref_get(&head->ref);
+	list_for_each_entry(head, &heads, multipath.node)
+		if (!strcmp(head->multipath.name, name))
 			return head;
-		}
+	return NULL;
+}
+
+/* True if the head of @disk has gone, and another of that name is counted. */
+bool iotally_path_has_new_head(struct iotally_disk *disk)
+{
+	struct iotally_disk *head;
+	bool found;
+
+	mutex_lock(&iotally_block_lock);
+	head = disk->head ? find_head(disk->head->multipath.name) : NULL;
+	found = head && head != disk->head && head->dev;
+	mutex_unlock(&iotally_block_lock);
+	return found;
+}
+
+/* Returns a reference, or NULL for want of memory. */
+struct iotally_disk *iotally_head_get(const char *name)
+{
+	struct iotally_disk *head = find_head(name);
+
+	if (head) {
+		kref_get(&head->ref);
+		return head;
 	}
 	head = iotally_disk_alloc(nr_cpu_ids);
 	if (head) {

@@ -31,6 +31,7 @@ struct reader {
 };
 
 uuid_t iotally_load_id __ro_after_init;
+static const struct iotally_source *primary __ro_after_init;
 
 /* Keyed children have files of their own, so that their number slows no other reader. */
 const struct iotally_snapshot_file iotally_snapshot_files[] = {
@@ -312,6 +313,9 @@ static int snapshot_show(struct seq_file *m, void *item)
 		return 0;
 	}
 	if (item == END) {
+		/* Its record tells of devices that are missing, so it is there even without any. */
+		if (!xa_load(&reader->described, primary->id))
+			show_source(m, primary);
 		seq_printf(m, "end devices=%lu\n", reader->nr_devices);
 		return 0;
 	}
@@ -394,7 +398,8 @@ int iotally_snapshot_release(struct inode *inode, struct file *file)
 	return seq_release(inode, file);
 }
 
-void __init iotally_snapshot_init(void)
+void __init iotally_snapshot_init(const struct iotally_source *source)
 {
+	primary = source;
 	uuid_gen(&iotally_load_id);
 }

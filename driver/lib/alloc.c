@@ -13,23 +13,20 @@
 
 /* failslab reaches neither the per-CPU allocator nor the fallback to vmalloc. */
 static DECLARE_FAULT_ATTR(fail_alloc);
+static DECLARE_FAULT_ATTR(fail_percpu);
 
-static int fail_alloc_set(const char *value, const struct kernel_param *param)
+static int set_fault(const char *value, const struct kernel_param *param)
 {
-	return setup_fault_attr(&fail_alloc, (char *)value) ? 0 : -EINVAL;
+	return setup_fault_attr(param->arg, (char *)value) ? 0 : -EINVAL;
 }
-module_param_call(fail_alloc, fail_alloc_set, NULL, NULL, 0200);
+module_param_call(fail_alloc, set_fault, NULL, &fail_alloc, 0200);
 MODULE_PARM_DESC(fail_alloc, "Fail allocations: <interval>,<probability>,<space>,<times>");
+module_param_call(fail_percpu, set_fault, NULL, &fail_percpu, 0200);
+MODULE_PARM_DESC(fail_percpu, "The same, for per-CPU allocations alone");
 
-static bool alloc_should_fail(void)
-{
-	return should_fail(&fail_alloc, 1);
-}
+#define is_injected(fault)	should_fail(&(fault), 1)
 #else
-static bool alloc_should_fail(void)
-{
-	return false;
-}
+#define is_injected(fault)	false
 #endif
 
 #define ALLOC_GFP (GFP_KERNEL | __GFP_NOWARN)
@@ -37,7 +34,7 @@ static bool alloc_should_fail(void)
 /* Evaluate @allocation in NOIO scope, unless a failure is to be injected. */
 #define without_io(allocation) ({						\
 	unsigned int flags = memalloc_noio_save();				\
-	typeof(allocation) memory = alloc_should_fail() ? NULL : (allocation);	\
+	typeof(allocation) memory = is_injected(fail_alloc) ? NULL : (allocation); \
 										\
 	memalloc_noio_restore(flags);						\
 	memory;									\
@@ -63,5 +60,7 @@ void *iotally_cache_zalloc(struct kmem_cache *cache)
 
 void __percpu *iotally_alloc_percpu(size_t size)
 {
+	if (is_injected(fail_percpu))
+		return NULL;
 	return without_io(__alloc_percpu_gfp(size, sizeof(u64), ALLOC_GFP));
 }

@@ -17,7 +17,7 @@ kprobe() {
 sample() {
 	put $TRACING/trace ''
 	put "$TRACING/events/bench/$1/enable" 1
-	sleep 0.1
+	sleep 0.5
 	put "$TRACING/events/bench/$1/enable" 0
 	grep " $1: " $TRACING/trace >"$TMP/trace" || true
 }
@@ -59,20 +59,27 @@ start_readers() {
 	done
 }
 
-# row TITLE DEVICE CPUS CGROUP
+# row TITLE CPUS CGROUP [TABLE]: the disk is so slow that all CPUs together do 1,000 reads a second.
 row() {
-	local events bios
+	local device=nullb0 events bios
 
-	start_readers "${@:2}"
+	null_disk nullb0 irqmode=2 completion_nsec=$(($2 * MS)) submit_queues="$(nproc)" no_sched=1
+	if [[ ${4:-} ]]; then
+		dm_disk top "$4"
+		device=$DM
+	fi
+	start_readers "$device" "$2" "$3"
 	# Long enough for the cgroup to earn its per-CPU counters.
-	sleep 3
+	sleep 8
 	mapfile -t events < <(breakpoints)
 	bios=$(bios_in_shared_lines)
 	perf_stat -a -e block:block_rq_complete -e bench:child -e bench:device "${events[@]}" \
-		-- sleep 1
+		-- sleep 4
 	kill "${READERS[@]}"
 	wait
-	awk -F, -v title="$1" -v cpus="$3" -v bios="$bios" -v words=$WORDS_OF_A_SET '
+	[[ ! ${4:-} ]] || dmsetup remove --retry top
+	remove_null_disk nullb0
+	awk -F, -v title="$1" -v cpus="$2" -v bios="$bios" -v words=$WORDS_OF_A_SET '
 		$3 ~ /^block/ { ios = $1 }
 		$3 ~ /^mem/ { busy += $1 }
 		$3 ~ /^bench/ { sets += $1 * words }
@@ -86,7 +93,6 @@ row() {
 mkdir -p $TMP
 mount_cgroups
 make_cgroup app
-null_disk nullb0 size=65536 irqmode=2 completion_nsec=$((4 * MS)) submit_queues="$(nproc)" no_sched=1
 modprobe dm_mod
 load
 # shellcheck disable=SC2016 # the kernel expands them
@@ -100,10 +106,9 @@ load
 echo "Writes per I/O to lines that other CPUs use, on Linux $RELEASE"
 printf '%-36s %5s %7s %8s %8s %8s %8s\n' '' CPUs I/Os busy counters bios all
 for cpus in 4 16 64; do
-	row "null_blk, root cgroup" nullb0 $cpus .
+	row "null_blk, root cgroup" $cpus .
 done
-row "null_blk, one cgroup" nullb0 16 app
-dm_disk linear "0 $((65536 * 2048)) linear /dev/nullb0 0"
+row "null_blk, one cgroup" 16 app
 for cpus in 16 64; do
-	row "dm-linear and null_blk, one cgroup" "$DM" $cpus app
+	row "dm-linear and null_blk, one cgroup" $cpus app "0 2097152 linear /dev/nullb0 0"
 done

@@ -4,8 +4,7 @@
  *
  *	cgroup_reads ROOT CGROUPS READS DEVICE...
  *
- * A cgroup's reads are spread over the CPUs. The first of every 16 cgroups is busy: it
- * goes on until it has earned per-CPU counters, and has used them on every CPU.
+ * The last reads of a cgroup are each on another CPU.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -17,9 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BLOCK		4096
-#define BUSY_EVERY	16
-#define BUSY_READS	2200
+#define BLOCK 4096
 
 static _Alignas(BLOCK) char buffer[BLOCK];
 
@@ -38,12 +35,12 @@ static void join(const char *root, int number)
 	close(fd);
 }
 
-static void move_on(void)
+static void move_on(int cpus)
 {
 	cpu_set_t set;
 
 	CPU_ZERO(&set);
-	CPU_SET((sched_getcpu() + 1) % sysconf(_SC_NPROCESSORS_ONLN), &set);
+	CPU_SET((sched_getcpu() + 1) % cpus, &set);
 	if (sched_setaffinity(0, sizeof(set), &set))
 		err(1, "sched_setaffinity");
 }
@@ -58,6 +55,7 @@ static void read_each(const int *fds, int count)
 int main(int argc, char **argv)
 {
 	int nr_disks = argc - 4, *fds = calloc(argc, sizeof(*fds));
+	int cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
 	if (nr_disks < 1 || !fds)
 		errx(2, "usage: cgroup_reads ROOT CGROUPS READS DEVICE...");
@@ -67,17 +65,11 @@ int main(int argc, char **argv)
 			err(1, "%s", argv[4 + i]);
 	}
 	for (int cgroup = 0; cgroup < atoi(argv[2]); cgroup++) {
-		int reads = atoi(argv[3]);
-
 		join(argv[1], cgroup);
-		if (reads > 1 && cgroup % BUSY_EVERY == 0) {
-			for (int i = 0; i < BUSY_READS; i++)
-				read_each(fds, nr_disks);
-			reads = sysconf(_SC_NPROCESSORS_ONLN);
-		}
-		for (; reads; reads--) {
+		for (int left = atoi(argv[3]); left; left--) {
+			if (left > 1 && left <= 2 * cpus)
+				move_on(cpus);
 			read_each(fds, nr_disks);
-			move_on();
 		}
 	}
 	return 0;
