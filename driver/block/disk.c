@@ -49,6 +49,7 @@ struct iotally_disk *iotally_disk_alloc(unsigned int nr_hwqs)
 	INIT_LIST_HEAD(&disk->multipath.node);
 	INIT_LIST_HEAD(&disk->multipath.paths);
 	disk->nr_hwqs = nr_hwqs;
+	disk->nr_usual_hwqs = nr_hwqs;
 	for (queue = 0; queue < nr_hwqs; queue++)
 		disk->hwqs[queue].disk = disk;
 	return disk;

@@ -62,6 +62,7 @@ struct iotally_partial {
  * @busy: its busy time, in a cache line of its own
  * @stats: its counters
  * @nr_hwqs: the most hardware queues that it can come to have
+ * @nr_usual_hwqs: the same, or 0 on a multipath path, whose issues take the general path
  * @slow_path_refs: if not 0, completions take the general path. @head and each
  *	of @partials in use add one.
  * @head: of a multipath path, where its I/O counts too. Constant.
@@ -97,6 +98,7 @@ struct iotally_disk {
 	struct iotally_busy busy;
 	struct block_stats stats;
 	unsigned int nr_hwqs;
+	unsigned int nr_usual_hwqs;
 	atomic_t slow_path_refs;
 	struct iotally_disk *head;
 	enum iotally_disk_type type;

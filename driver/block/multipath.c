@@ -91,6 +91,7 @@ int iotally_path_join(struct iotally_disk *path)
 		return -ENOMEM;
 	for (queue = 0; queue < path->nr_hwqs; queue++)
 		path->hwqs[queue].of_head = &path->head->hwqs[queue % path->head->nr_hwqs];
+	path->nr_usual_hwqs = 0;
 	atomic_inc(&path->slow_path_refs);
 	list_add(&path->multipath.node, &path->head->multipath.paths);
 	return 0;

@@ -81,7 +81,7 @@ static __always_inline bool issue_usual(u64 now, struct request *rq)
 
 	if (unlikely(!disk))
 		return true;
-	if (unlikely(!iotally_is_read_or_write(rq->cmd_flags) || queue >= disk->nr_hwqs || disk->head))
+	if (unlikely(!iotally_is_read_or_write(rq->cmd_flags) || queue >= disk->nr_usual_hwqs))
 		return false;
 	hwq = disk->hwqs + queue;
 	if (unlikely(!iotally_has_slot(hwq, tag)))
