@@ -192,6 +192,7 @@ live() {
 	mkdir -p ${file%/*}
 	rm -f $file
 	mkfifo $file
+	# shellcheck disable=SC2094 # each reading gets a pipe of its own
 	for second in 10 20; do
 		{
 			mkfifo $file.next

@@ -144,6 +144,13 @@ test_names_stay_in_their_column() {
 	done
 }
 
+test_a_short_column_keeps_the_start_of_ids() {
+	printf '%s\n' "disk sda" "/kubepods/pod74c13223-1111-2222-3333-444455556666/$CONTAINER_ID reads=1" |
+		cgroup_recording >rec
+	start 60 24 -f rec
+	shows '\|pod:74c13223/4f797… '
+}
+
 test_stepping_through_a_recording() {
 	{
 		printf '%s\n' "disk sda" "/a reads=1" | cgroup_snapshot 1
@@ -201,6 +208,19 @@ test_signals_and_a_count_give_the_terminal_back() {
 	assert_restored 130
 	start 80 24 10ms 2
 	assert_restored 0
+}
+
+test_it_can_be_suspended() {
+	busy_host | cgroup_recording >rec
+	trap 'tmux kill-server' EXIT
+	tmux new-session -d -x 80 -y 24 env PS1='ready ' bash --norc
+	tmux send-keys 'iotally top -f rec' Enter
+	shows 'q quit'
+	press C-z 'Stopped.*ready'
+	same "$(tmux display -p '#{alternate_on} #{cursor_flag}')" "0 1"
+	tmux send-keys fg Enter
+	shows 'db.service.*q quit'
+	press t 'by throttled'
 }
 
 is_gone() {

@@ -129,7 +129,7 @@ static bool lists_io(const char *cgroup, const char *name)
 	char text[MAX_FILE_BYTES], *rest = text, *word;
 
 	read_file(cgroup, name, text);
-	while ((word = strsep(&rest, " \n")))
+	while ((word = strsep(&rest, "\n ")))
 		if (!strcmp(word, "io"))
 			return true;
 	return false;

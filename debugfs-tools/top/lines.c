@@ -55,8 +55,7 @@ int text_width(const char *text)
 	return width;
 }
 
-/* Both ends of a name tell it from others, so it is the middle that goes. */
-char *text_fit(const char *text, int width)
+char *text_fit(const char *text, int width, enum cut cut)
 {
 	wchar_t *wide = widen(text), *tail = wide + wcslen(wide);
 	int room = width - wcswidth(wide, tail - wide);
@@ -64,10 +63,10 @@ char *text_fit(const char *text, int width)
 	char *fitted;
 
 	if (room < 0 && width) {
-		size_t head = count_fitting(wide, (width - 1) / 2);
+		size_t head = count_fitting(wide, cut == CUT_END ? width - 1 : (width - 1) / 2);
 
 		room = width - 1 - wcswidth(wide, head);
-		while (wcwidth(tail[-1]) <= room)
+		while (cut == CUT_MIDDLE && wcwidth(tail[-1]) <= room)
 			room -= wcwidth(*--tail);
 		wide[head] = '\0';
 		mark = locale_is_utf8() ? "\u2026" : "~";

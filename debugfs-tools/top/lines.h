@@ -26,7 +26,10 @@ void lines_free(struct lines *lines);
 /* The columns that @text takes once it is escaped. */
 int text_width(const char *text);
 
-/* Allocated: @text, escaped, and padded to @width or shortened in its middle. */
-char *text_fit(const char *text, int width);
+/* What goes of a text that is too long. A path is told by its two ends, and an id by its start. */
+enum cut { CUT_MIDDLE, CUT_END };
+
+/* Allocated: @text, escaped, and padded or shortened to @width. */
+char *text_fit(const char *text, int width, enum cut cut);
 
 #endif /* IOTALLY_TOP_LINES_H */

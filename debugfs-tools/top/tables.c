@@ -11,6 +11,8 @@
 
 /* Figures give way until a name has this much room: docker:4f797c539e6c. */
 #define MIN_NAME_WIDTH	19
+/* On the screen, names get this much if it is there, so that figures stay put as rows change. */
+#define EASY_NAME_WIDTH	32
 /* In a file, a longer name moves only its own figures to the right. */
 #define MAX_NAME_WIDTH	48
 #define MAX_DISK_WIDTH	16
@@ -108,7 +110,7 @@ static struct layout choose_layout(const struct frame *frame, const struct choic
 		is_failing |= frame->rows.items[i].values[ROW_ERRORS] > 0;
 	}
 	layout.disk_width = MIN(layout.disk_width, MAX_DISK_WIDTH);
-	wanted = MAX(layout.name_width, MIN_NAME_WIDTH);
+	wanted = MAX(layout.name_width, width ? EASY_NAME_WIDTH : MIN_NAME_WIDTH);
 
 	for (int i = width ? WIDE : NORMAL; i < NR_LAYOUTS; i++) {
 		const char *names = is_failing && failing_row_layouts[i] ? failing_row_layouts[i] : row_layouts[i];
@@ -125,10 +127,11 @@ static struct layout choose_layout(const struct frame *frame, const struct choic
 	return layout;
 }
 
-static void begin_line(struct buffer *line, const struct layout *layout, const char *name)
+static void begin_line(struct buffer *line, const struct layout *layout, const char *name,
+		       enum cut cut)
 {
 	bool overflows = !layout->cuts && text_width(name) > layout->name_width;
-	char *fitted = text_fit(name, overflows ? 0 : layout->name_width);
+	char *fitted = text_fit(name, overflows ? 0 : layout->name_width, cut);
 
 	fputs(fitted, buffer_open(line));
 	free(fitted);
@@ -168,7 +171,7 @@ static void add_disk(struct lines *lines, const struct layout *layout,
 	char *label = disk_label(disk, choices);
 	struct buffer line;
 
-	begin_line(&line, layout, label);
+	begin_line(&line, layout, label, CUT_MIDDLE);
 	for (const struct column *const *column = layout->disk_columns; *column; column++)
 		put_figure(&line, *column, disk_figure(disk, (*column)->name));
 	lines_add(lines, is_troubled(disk) ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
@@ -182,7 +185,7 @@ void add_disk_table(struct lines *lines, const struct frame *frame, const struct
 	size_t shown = frame->nr_disks > max_rows ? max_rows - 1 : frame->nr_disks, chosen = 0;
 	struct buffer line;
 
-	begin_line(&line, &layout, "Device");
+	begin_line(&line, &layout, "Device", CUT_END);
 	put_headings(&line, layout.disk_columns);
 	lines_add(lines, STYLE_HEADING, buffer_close(&line));
 
@@ -202,10 +205,11 @@ void add_disk_table(struct lines *lines, const struct frame *frame, const struct
 static void add_row(struct lines *lines, const struct layout *layout, const struct row *row)
 {
 	char *disk = row_disk_label(row);
-	char *fitted = text_fit(disk, layout->cuts ? layout->disk_width : 0);
+	char *fitted = text_fit(disk, layout->cuts ? layout->disk_width : 0, CUT_MIDDLE);
+	bool is_id = *row->label != '/' && (row->name.container_id || row->name.pod_uid);
 	struct buffer line;
 
-	begin_line(&line, layout, row->label);
+	begin_line(&line, layout, row->label, is_id ? CUT_END : CUT_MIDDLE);
 	for (const struct column *const *column = layout->row_columns; *column; column++)
 		put_figure(&line, *column, row->values[*column - row_columns]);
 	if (layout->disk_width)
@@ -221,7 +225,7 @@ void add_cgroup_table(struct lines *lines, const struct frame *frame, const stru
 	struct layout layout = choose_layout(frame, choices, width);
 	struct buffer line;
 
-	begin_line(&line, &layout, "Cgroup");
+	begin_line(&line, &layout, "Cgroup", CUT_END);
 	put_headings(&line, layout.row_columns);
 	fputs(layout.disk_width ? " Device" : "", line.file);
 	lines_add(lines, STYLE_HEADING, buffer_close(&line));

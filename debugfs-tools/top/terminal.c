@@ -65,6 +65,7 @@ static void terminal_close(void)
 
 void terminal_open(void)
 {
+	const char *no_color = getenv("NO_COLOR") ?: "";
 	bool is_known;
 
 	catch_signals();
@@ -83,7 +84,7 @@ void terminal_open(void)
 	keypad(stdscr, true);
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_MS);
-	if (has_colors() && !*(getenv("NO_COLOR") ?: "") && start_color() == OK &&
+	if (has_colors() && !*no_color && start_color() == OK &&
 	    use_default_colors() == OK && init_pair(ALERT_PAIR, COLOR_RED, -1) == OK)
 		attributes[STYLE_ALERT] |= COLOR_PAIR(ALERT_PAIR);
 }
@@ -105,7 +106,7 @@ char *terminal_take_message(void)
 
 static void draw_line(int row, const struct line *line)
 {
-	char *fitted = text_fit(line->text, COLS);
+	char *fitted = text_fit(line->text, COLS, CUT_END);
 
 	attrset(attributes[line->style]);
 	mvaddstr(row, 0, fitted);
@@ -152,6 +153,6 @@ int terminal_wait(uint64_t deadline_ns)
 		if (ready > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL))
 			end_by(SIGHUP);
 		if (!ready)
-			return ERR;
+			return key;
 	}
 }

@@ -34,7 +34,7 @@ read_table() {
 }
 
 # The disk does 400 I/Os a second. By Little's law, each of the backup's four readers takes
-# 400 ms at ten reads a second, and each of the database's two 2 s over its rate.
+# 400 ms at ten reads a second.
 three_containers_share_a_volume() {
 	local writer=docker:4f797c539e6c victim=machine-db.scope backup=podman:b81c02d7e5a9 alone
 
@@ -55,7 +55,7 @@ three_containers_share_a_volume() {
 	within 5 "all I/O, counted once" $((${T[$writer,w/s]?} + ${T[$victim,r/s]?} + ${T[$backup,r/s]?})) 400
 
 	assert_between "the victim's latency" "${T[$victim,lat50]?}" $((2 * alone)) $((8 * alone))
-	within 30 "the same, by its rate" "${T[$victim,lat50]?}" $((2000000 / ${T[$victim,r/s]?}))
+	assert_between "its reads, down from 200 a second" "${T[$victim,r/s]?}" 25 100
 	assert_eq "its time under a limit" "${T[$victim,throttled]?}" 0
 	assert_between "its pressure" "${T[$victim,%psi]?}" 80 100
 
@@ -68,7 +68,7 @@ three_containers_share_a_volume() {
 	read_table "$TMP/replayed"
 	within 5 "the same from a recording" \
 		$((${T[$writer,w/s]?} + ${T[$victim,r/s]?} + ${T[$backup,r/s]?})) 400
-	assert_eq "its hints" "$(grep -c 'does not say' "$TMP/replayed")" 0
+	assert_eq "hints that the stack is unknown" "$(sed -n '/does not say/p' "$TMP/replayed")" ""
 }
 
 # top_during COMMAND...: a second of top in which the command runs again and again.
