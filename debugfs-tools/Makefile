@@ -57,6 +57,7 @@ MAN_PAGES := $(wildcard man/*.[1-8])
 STATIC := $(O)/libiotally.a
 SHARED := $(O)/libiotally.so.$(VERSION)
 FUZZER := $(OBJ)/fuzz_snapshot
+CAPTURE_FUZZER := $(OBJ)/fuzz_capture
 
 all: $(O)/iotally $(STATIC) $(SHARED)
 
@@ -103,20 +104,27 @@ $(UNIT_TESTS): $(OBJ)/%: %.c $(OBJ)/cmd.a $(STATIC)
 	$(COMPILE) $(LDFLAGS) -MMD -MP $< $(OBJ)/cmd.a $(STATIC) \
 		$(call pkg,--cflags --libs,$(TEST_NEEDS)) $(CMD_LIBS) -o $@
 
-$(FUZZER): tests/fuzz_snapshot.c $(LIB_SOURCES) $(wildcard lib/*.h) ../include/iotally.h | $(OBJ)/flags
+$(FUZZER): $(LIB_SOURCES) $(wildcard lib/*.h) ../include/iotally.h
+# The sources are built with the sanitizers, and the archives supply what they call.
+$(CAPTURE_FUZZER): $(addprefix trace/,capture_names.c capture_reader.c format.c iolog.c) \
+	$(OBJ)/cmd.a $(STATIC)
+
+$(FUZZER) $(CAPTURE_FUZZER): $(OBJ)/%: tests/%.c | $(OBJ)/flags
 	@command -v $(FUZZ_CC) >/dev/null || { \
 		echo "The fuzzer needs $(FUZZ_CC): install the packages clang and libclang-rt-dev." >&2; \
 		exit 1; }
 	$(FUZZ_CC) $(BASE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all $(filter %.c,$^) $(LIB_LIBS) -o $@
+		-fno-sanitize-recover=all $(filter %.c,$^) $(filter %.a,$^) $(CMD_LIBS) -o $@
 
-check: all $(UNIT_TESTS) $(FUZZER)
+check: all $(UNIT_TESTS) $(FUZZER) $(CAPTURE_FUZZER)
 	@BUILD=$(abspath $(O)) tests/run $(abspath $(UNIT_TESTS) $(SCRIPT_TESTS))
 
-fuzz: $(FUZZER)
-	@mkdir -p $(OBJ)/corpus
+fuzz: $(FUZZER) $(CAPTURE_FUZZER)
+	@mkdir -p $(OBJ)/corpus $(OBJ)/capture_corpus
 	$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz_snapshot.dict \
 		-artifact_prefix=$(OBJ)/ $(OBJ)/corpus tests/fixtures
+	$(CAPTURE_FUZZER) -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(OBJ)/ \
+		-seed_inputs=tests/fixtures/version1.capture $(OBJ)/capture_corpus
 
 man_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
 COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/iotally

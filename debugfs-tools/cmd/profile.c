@@ -134,7 +134,7 @@ static void read_options(struct session *session, int argc, char **argv)
 	while ((key = next_option(argc, argv)) != -1)
 		read_option(session, key, &operations);
 	if (operations)
-		filter_operations(&session->filter, operations);
+		filter_operations(&session->filter, parse_operations(operations));
 	if (session->request.size <= 2 * session->stack_bytes)
 		die_usage("--buffer must be more than twice --stack");
 	for (int i = 0; i < NR_OUTPUTS; i++)

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "trace/capture.h"
 #include "trace/cgroups.h"
+#include "trace/clock.h"
 #include "trace/filter.h"
 #include "trace/format.h"
 #include "trace/rings.h"
@@ -26,7 +28,7 @@
 #define REFRESH_MS	100
 #define PID_PROBE_WAIT_NS	(5 * NSEC_PER_SEC)
 
-enum { OPTION_OP = LONG_ONLY, OPTION_BUFFER };
+enum { OPTION_OP = LONG_ONLY, OPTION_BUFFER, OPTION_FORCE, OPTION_FIO };
 
 static const struct command_option options[] = {
 	{ 's', "slower-than", "TIME", "Only I/Os with a longer latency, such as 10ms" },
@@ -36,6 +38,10 @@ static const struct command_option options[] = {
 	{ 'n', "count", "N", "Stop after N I/Os" },
 	{ 'j', "json", NULL, "Print a line of JSON for each I/O" },
 	{ OPTION_BUFFER, "buffer", "SIZE", "The ring buffer of each CPU (4M)" },
+	{ 'o', "output", "FILE", "Store the I/Os in a compact capture, in place of printing them" },
+	{ OPTION_FORCE, "force", NULL, "Replace that file if it exists" },
+	{ 'f', "file", "FILE", "Print the I/Os of a capture" },
+	{ OPTION_FIO, "fio", NULL, "With -f: print an iolog, which fio replays" },
 	{}
 };
 
@@ -72,12 +78,13 @@ struct trace {
 	const struct trace_format *format;
 	struct iotally_selection *selection;
 	struct cgroup_paths cgroups;
+	struct capture_filter wanted;
+	/* The same, for the kernel. */
 	char *filter;
-	bool only_slow;
-	uint64_t slow_ns;
+	const char *output, *input;
+	bool force, fio;
 	uint64_t limit, printed, lost;
-	/* CLOCK_REALTIME less CLOCK_MONOTONIC: the kernel's, and that of our time namespace. */
-	uint64_t realtime_offset, own_offset;
+	struct trace_clock clock;
 };
 
 static volatile sig_atomic_t stopping;
@@ -98,7 +105,7 @@ static void print_sample(struct trace *trace, const struct sample_record *sample
 {
 	struct completion io = {
 		.time_ns = sample->time,
-		.realtime_ns = sample->time + trace->realtime_offset,
+		.realtime_ns = sample->time + trace->clock.realtime_offset,
 		.latency_ns = -1,
 	};
 	const struct cgroup_path *cgroup;
@@ -140,7 +147,15 @@ static void read_options(int argc, char **argv, struct trace *trace, struct ring
 		else if (key == OPTION_OP)
 			operations = optarg;
 		else if (key == 'e')
-			filter_require(&trace->filter, "status != 0");
+			trace->wanted.only_errors = true;
+		else if (key == 'o')
+			trace->output = optarg;
+		else if (key == 'f')
+			trace->input = optarg;
+		else if (key == OPTION_FORCE)
+			trace->force = true;
+		else if (key == OPTION_FIO)
+			trace->fio = true;
 		else if (key == 'j')
 			trace->format = &trace_json;
 		else if (key == OPTION_BUFFER)
@@ -148,63 +163,63 @@ static void read_options(int argc, char **argv, struct trace *trace, struct ring
 		else if (!parse_count(optarg, &trace->limit) || !trace->limit)
 			die_usage("'%s' is not a number of I/Os", optarg);
 	}
-	if (slower_than && !parse_duration(slower_than, &trace->slow_ns))
+	if (slower_than && !parse_duration(slower_than, &trace->wanted.slow_ns))
 		die_usage("'%s' is not a time, such as 10ms or 250us", slower_than);
-	if (slower_than && trace->slow_ns && !slower_than[strspn(slower_than, "0123456789.")])
+	if (slower_than && trace->wanted.slow_ns && !slower_than[strspn(slower_than, "0123456789.")])
 		die_usage("'%s' has no unit: write %sms or %ss", slower_than, slower_than, slower_than);
-	trace->only_slow = slower_than;
-	if (operations)
-		filter_operations(&trace->filter, operations);
+	trace->wanted.only_slow = slower_than;
+	trace->wanted.operations = operations ? parse_operations(operations) : 0;
+	trace->wanted.selection = trace->selection;
+	trace->wanted.devices = argv + optind;
+	trace->wanted.nr_devices = argc - optind;
 }
 
-static void choose_slow(struct trace *trace)
+static void check_options(const struct trace *trace, const struct rings_request *request)
 {
-	bool has_latency = tracepoint_has(fields, "latency_ns");
-
-	if (!has_latency)
-		say_module_lacks(NULL, "latency, so --slower-than goes by service time");
-	filter_slower_than(&trace->filter, trace->slow_ns, has_latency);
+	if (trace->output && trace->input)
+		die_usage("-o captures the running system, and -f reads a capture: give one of them");
+	if (trace->fio && !trace->input)
+		die_usage("--fio converts a capture: make one with -o FILE, and then give -f FILE");
+	if (trace->format == &trace_json && trace->output)
+		die_usage("a capture is binary: store it without --json, and give that with -f");
+	if (trace->format == &trace_json && trace->fio)
+		die_usage("--json and --fio are two formats: give one of them");
+	if (trace->force && !trace->output)
+		die_usage("--force replaces the file of -o: name one");
+	if (trace->input && !request->may_shrink)
+		die_usage("--buffer is for the running system, not for -f");
 }
 
-/* The coarse clocks advance together, so this is exact. It changes only if the clock is set. */
-static uint64_t own_realtime_offset(void)
-{
-	uint64_t monotonic, realtime;
-
-	do {
-		monotonic = clock_ns(CLOCK_MONOTONIC_COARSE);
-		realtime = clock_ns(CLOCK_REALTIME_COARSE);
-	} while (monotonic != clock_ns(CLOCK_MONOTONIC_COARSE));
-	return realtime - monotonic;
-}
-
-static void follow_clock(struct trace *trace)
-{
-	int64_t step = own_realtime_offset() - trace->own_offset;
-
-	if (step)
-		say("the clock was set %s by %s", step < 0 ? "back" : "forward",
-		    human(llabs(step), IOTALLY_UNIT_NS).text);
-	trace->own_offset += step;
-	trace->realtime_offset += step;
-}
-
-static void choose_disks(struct trace *trace, char **operands, int count)
+static struct iotally_snapshot *check_operands(struct trace *trace)
 {
 	unsigned int cgroups = iotally_selection_children(trace->selection);
 	struct iotally_snapshot *snapshot;
 
-	add_devices(trace->selection, operands, count, true);
+	add_devices(trace->selection, trace->wanted.devices, trace->wanted.nr_devices, true);
 	snapshot = latest_snapshot(NULL, trace->selection);
 	if (say_missing_scopes(snapshot, cgroups))
 		exit(EXIT_FAILURE);
-	if (count)
+	return snapshot;
+}
+
+static void make_filter(struct trace *trace)
+{
+	struct iotally_snapshot *snapshot = check_operands(trace);
+	bool has_latency = tracepoint_has(fields, "latency_ns");
+
+	if (trace->wanted.only_errors)
+		filter_require(&trace->filter, "status != 0");
+	if (trace->wanted.operations)
+		filter_operations(&trace->filter, trace->wanted.operations);
+	if (trace->wanted.nr_devices)
 		filter_disks(&trace->filter, snapshot, trace->selection);
 	else
 		say_disabled_disks(snapshot, NULL);
-	trace->own_offset = own_realtime_offset();
-	trace->realtime_offset = iotally_snapshot_realtime_ns(snapshot) -
-				 iotally_snapshot_time_ns(snapshot);
+	if (trace->wanted.only_slow && !has_latency)
+		say_module_lacks(NULL, "latency, so --slower-than goes by service time");
+	if (trace->wanted.only_slow)
+		filter_slower_than(&trace->filter, trace->wanted.slow_ns, has_latency);
+	trace_clock_start(&trace->clock, snapshot);
 	iotally_snapshot_free(snapshot);
 }
 
@@ -239,23 +254,62 @@ static void follow(struct trace *trace, struct rings *rings)
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
 	rings_enable(rings);
-	if (trace->limit == UINT64_MAX)
-		say("tracing until Ctrl-C");
-	else
-		say("tracing until I/O number %" PRIu64 ", or Ctrl-C", trace->limit);
+	say_tracing_until(trace->limit);
 	if (trace->format->heading)
 		trace->format->heading(stdout);
 	while (!stopping && trace->printed < trace->limit) {
 		finish_output(EXIT_SUCCESS);
 		rings_wait(rings, REFRESH_MS);
 		rings_follow_cpus(rings);
-		follow_clock(trace);
+		trace_clock_follow(&trace->clock);
 		rings_deliver(rings, true);
 	}
-	follow_clock(trace);
+	trace_clock_follow(&trace->clock);
 	rings_finish(rings);
 	/* The kernel announces a loss only with the next record of that CPU. */
 	report_lost(trace, rings_totals(rings).lost - trace->lost);
+}
+
+static void print_live(struct trace *trace, struct rings_request *request)
+{
+	struct rings *rings;
+
+	/* First, because it needs root: lesser permissions would be no remedy. */
+	request->attr.config = tracepoint_find("iotally_complete", fields);
+	make_filter(trace);
+	request->filter = trace->filter;
+	rings = rings_open(request);
+	if (tracepoint_has(fields, "pid"))
+		wait_for_pids();
+
+	follow(trace, rings);
+	finish_output(EXIT_SUCCESS);
+	say("%" PRIu64 " printed, %" PRIu64 " lost%s", trace->printed, trace->lost,
+	    trace->lost ? ": narrow the filter, or raise --buffer" : "");
+	rings_close(rings);
+	cgroup_paths_clear(&trace->cgroups);
+	free(trace->filter);
+}
+
+static void use_capture(struct trace *trace, const struct rings_request *rings)
+{
+	const struct capture_request request = {
+		.path = trace->output ?: trace->input,
+		.filter = trace->wanted,
+		.limit = trace->limit,
+		.replace = trace->force,
+		.may_shrink = rings->may_shrink,
+		.buffer_size = rings->size,
+	};
+	struct iotally_snapshot *snapshot;
+
+	if (trace->input) {
+		capture_print(&request, trace->fio ? NULL : trace->format);
+		return;
+	}
+	snapshot = check_operands(trace);
+	capture_store(&request, snapshot);
+	iotally_snapshot_free(snapshot);
 }
 
 static int trace_main(int argc, char **argv)
@@ -270,43 +324,33 @@ static int trace_main(int argc, char **argv)
 		.context = &trace,
 	};
 	static char batch[64 << 10];
-	struct rings *rings;
-
-	trace.selection = must(iotally_selection_new());
-	trace.cgroups.selection = trace.selection;
-	read_options(argc, argv, &trace, &request);
-	/* First, because it needs root: lesser permissions would be no remedy. */
-	request.attr.config = tracepoint_find("iotally_complete", fields);
-	choose_disks(&trace, argv + optind, argc - optind);
-	if (trace.only_slow)
-		choose_slow(&trace);
-	request.filter = trace.filter;
-	rings = rings_open(&request);
-	if (tracepoint_has(fields, "pid"))
-		wait_for_pids();
 
 	/* Lines go out in batches, on a terminal too. */
 	setvbuf(stdout, batch, _IOFBF, sizeof(batch));
-	follow(&trace, rings);
-	finish_output(EXIT_SUCCESS);
-	say("%" PRIu64 " printed, %" PRIu64 " lost%s", trace.printed, trace.lost,
-	    trace.lost ? ": narrow the filter, or raise --buffer" : "");
-	rings_close(rings);
-	cgroup_paths_clear(&trace.cgroups);
+	trace.selection = must(iotally_selection_new());
+	trace.cgroups.selection = trace.selection;
+	read_options(argc, argv, &trace, &request);
+	check_options(&trace, &request);
+	if (trace.output || trace.input)
+		use_capture(&trace, &request);
+	else
+		print_live(&trace, &request);
 	iotally_selection_free(trace.selection);
-	free(trace.filter);
 	return EXIT_SUCCESS;
 }
 
 const struct command trace_command = {
 	.name = "trace",
 	.operands = "[DEVICE...]",
-	.summary = "Print I/Os as they complete",
+	.summary = "Print I/Os as they complete, or capture them",
 	.options = options,
 	.examples =
 	"  iotally trace --slower-than 10ms       Slow I/Os of all disks\n"
 	"  iotally trace --errors --json 'sd*'    Failures, for a log\n"
 	"  iotally trace --cgroup db.service      One service's I/Os\n"
-	"  iotally trace --op flush -n 20 sda     The next 20 flushes\n",
+	"  iotally trace --op flush -n 20 sda     The next 20 flushes\n"
+	"  iotally trace -o night.cap sda         Store every I/O of a disk\n"
+	"  iotally trace -f night.cap -s 1s       Its slowest I/Os, on any machine\n"
+	"  iotally trace -f night.cap --fio >log  For fio --read_iolog\n",
 	.run = trace_main,
 };

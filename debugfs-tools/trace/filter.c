@@ -38,10 +38,10 @@ void filter_require(char **filter, const char *format, ...)
 	free(condition);
 }
 
-void filter_operations(char **filter, const char *list)
+unsigned int parse_operations(const char *list)
 {
-	char *copy = allocated(strdup(list)), *rest = copy, *choice = NULL, *word;
-	bool wanted[NR_OPERATIONS] = {};
+	char *copy = allocated(strdup(list)), *rest = copy, *word;
+	unsigned int wanted = 0;
 
 	while ((word = strsep(&rest, ","))) {
 		size_t i = 0;
@@ -49,13 +49,21 @@ void filter_operations(char **filter, const char *list)
 		while (strcmp(word, operation_names[i]))
 			if (++i == NR_OPERATIONS)
 				die_usage("'%s' is none of read, write, discard and flush", word);
-		if (!wanted[i])
-			join(&choice, "||", format_text("op == \"%s\"", word));
-		wanted[i] = true;
+		wanted |= 1U << i;
 	}
+	free(copy);
+	return wanted;
+}
+
+void filter_operations(char **filter, unsigned int wanted)
+{
+	char *choice = NULL;
+
+	for (size_t i = 0; i < NR_OPERATIONS; i++)
+		if (wanted & 1U << i)
+			join(&choice, "||", format_text("op == \"%s\"", operation_names[i]));
 	filter_require(filter, "%s", choice);
 	free(choice);
-	free(copy);
 }
 
 void filter_slower_than(char **filter, uint64_t ns, bool has_latency)
@@ -83,6 +91,14 @@ void say_disabled_disks(const struct iotally_snapshot *snapshot,
 	else if (count)
 		say("%s and %zu more are disabled, and their I/O is left out: see 'iotally enable'",
 		    name, count - 1);
+}
+
+void say_tracing_until(uint64_t limit)
+{
+	if (limit == UINT64_MAX)
+		say("tracing until Ctrl-C");
+	else
+		say("tracing until I/O number %" PRIu64 ", or Ctrl-C", limit);
 }
 
 static void join_range(char **choice, uint64_t first, uint64_t last)

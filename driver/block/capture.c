@@ -234,10 +234,13 @@ static void event_stop(struct perf_event *event, int flags)
 	this_cpu_write(rings.event, NULL);
 }
 
+/* The count is that of the readings, so that user space can tell whether the event still runs. */
 static void event_read(struct perf_event *event)
 {
-	if (drives_ring(event))
-		renew_transaction(this_cpu_ptr(&rings));
+	if (!drives_ring(event))
+		return;
+	renew_transaction(this_cpu_ptr(&rings));
+	local64_inc(&event->count);
 }
 
 static int event_add(struct perf_event *event, int flags)

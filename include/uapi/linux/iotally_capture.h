@@ -11,7 +11,10 @@
 
 /* perf_event_attr.config. Both events need a CPU, and take no task. */
 enum iotally_capture_event {
-	/* While enabled, its AUX buffer gets what completes on its CPU. */
+	/*
+	 * While enabled, its AUX buffer gets what completes on its CPU. read() moves
+	 * aux_head past all records so far, and adds one to the count.
+	 */
 	IOTALLY_CAPTURE_RING	= 0,
 	/*
 	 * I/Os are captured, on all CPUs, for as long as this one is open. config1
