@@ -29,10 +29,11 @@ records_equal_the_trace_event() {
 	trace live --json
 	trace capture -o file
 	reads slow 1 &
-	# It is gone, and its cgroup too, before the command hears of it.
+	# A disk and a cgroup that are gone before the command hears of them.
 	suspend_tracer capture
 	null_disk brief
-	in_cgroup app reads brief 1
+	reads brief 1 8k
+	in_cgroup app reads disk 1
 	remove_null_disk brief
 	remove_cgroup app
 	resume "${TRACER[capture]}"
@@ -45,17 +46,19 @@ records_equal_the_trace_event() {
 
 	iotally trace -f file --json >stored
 	assert_eq "records" "$(jq -c "$fields" stored | sort)" "$(jq -c "$fields" live | sort)"
-	assert_eq "the notable ones" "$(jq -r 'select(.device == "brief" or .error or .op == "discard" or
-		.service_ns > 2.2e9 and .device == "slow") | "\(.device) \(.op) \(.sector) \(.error) \(.cgroup)"' stored | sort)" \
-		"brief read 0 null /app
+	assert_eq "the notable ones" "$(jq -r 'select(.op == "discard" or .op == "read" and (.bytes != 4096 or
+		.cgroup != "/" or .service_ns > 2.2e9 and .device == "slow")) |
+		"\(.device) \(.op) \(.sector) \(.error) \(.cgroup)"' stored | sort)" \
+		"brief read 0 null /
 disk discard 2048 null /
+disk read 0 null /app
 slow read 0 null /
 vdb read 1000000 EIO /"
 	tally file volume
 	assert_eq "I/Os of the bio-based $DM, by its dm name" "$CAPTURED" "$(counted_ios "$DM")"
 }
 
-# Completions in task and interrupt context, on both CPUs, through buffers that hold 1,489 each.
+# Completions in task and interrupt context, on both CPUs, through buffers that hold 372 each.
 counts_through_wrap_around() {
 	local before sums device total=0
 
@@ -67,17 +70,17 @@ counts_through_wrap_around() {
 	reads other 1
 	iotally reset >/dev/null
 	before=$(($(disk_ios soft) + $(disk_ios timer) + $(disk_ios "$DM")))
-	trace capture -o file --buffer 64k soft timer volume
+	trace capture -o file --buffer 16k soft timer volume
 	reads other 10
-	fio --thread --direct=1 --ioengine=libaio --iodepth=4 --rw=randrw --size=16M --io_size=8M \
-		--rate_iops=500 --output=/dev/null --name=a --filename=/dev/soft --cpus_allowed=0 \
+	fio --thread --direct=1 --ioengine=libaio --iodepth=4 --rw=randrw --size=16M --io_size=3M \
+		--rate_iops=200 --output=/dev/null --name=a --filename=/dev/soft --cpus_allowed=0 \
 		--name=b --filename="/dev/$DM" --cpus_allowed=1
 	finish capture
 	tally file
 	assert_eq "captured and lost" $((CAPTURED + LOST)) \
 		$(($(disk_ios soft) + $(disk_ios timer) + $(disk_ios "$DM") - before))
 	assert_match "totals" "$(<capture.err)" " $CAPTURED captured, $LOST lost"
-	assert_between "captured" "$CAPTURED" 3000 6144
+	assert_between "captured" "$CAPTURED" 1200 2304
 	assert_eq "lines out of order" "$(awk '!/^#/ && NR > 1 { n += $1 < last && last !~ /^23:59/; last = $1 }
 		END { print n }' lines)" 0
 	for device in soft timer "$DM"; do
@@ -90,11 +93,11 @@ counts_through_wrap_around() {
 	trace capture -o file --force timer
 	reads_on 1 timer 100
 	finish capture
-	sums=$(iotally trace -f file --json | jq -rs '"read_ios=\(length) read_bytes=\(map(.bytes) | add)" +
-		" read_latency_ns=\(map(.latency_ns) | add) read_wait_ns=\(map(.wait_ns) | add)" +
-		" read_service_ns=\(map(.service_ns) | add) write_ios=\(map(.sector) | add - 8 * 99 * 50)"')
-	# shellcheck disable=SC2086 # several pairs
-	assert_stats timer $sums
+	read -ra sums < <(iotally trace -f file --json | jq -rs '[map(.sector) == [range(0; 800; 8)],
+		(("bytes", "latency_ns", "wait_ns", "service_ns") as $key |
+			"read_\($key)=\(map(.[$key]) | add)")] | map(tostring) | join(" ")')
+	assert_eq "the sectors are in order" "${sums[0]}" true
+	assert_stats timer read_ios=100 "${sums[@]:1}"
 }
 
 overrun() {
