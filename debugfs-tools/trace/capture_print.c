@@ -118,7 +118,9 @@ static void print_iolog(struct printer *printer)
 		die("%s has I/Os of %zu disks, such as %s and %s: name those to replay", printer->name,
 		    log->nr_devices, log->devices[0], log->devices[1]);
 	iolog_print(log, stdout);
-	if (log->overwrites)
+	if (log->has_discards)
+		say("the iolog has discards, which fio 3.33 skips with 'bad ddir': use a current fio, or leave them out with --op");
+	if (log->has_writes || log->has_discards)
 		say("a replay destroys the data on /dev/%s%s: see fio's --replay_redirect and --readonly",
 		    log->devices[0], log->nr_devices > 1 ? " and the other disks" : "");
 }

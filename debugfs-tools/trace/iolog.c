@@ -80,7 +80,8 @@ bool iolog_add(struct iolog *log, const struct completion *io)
 		.operation = operation,
 	};
 	log->nr_actions++;
-	log->overwrites |= operation == OP_WRITE || operation == OP_DISCARD;
+	log->has_writes |= operation == OP_WRITE;
+	log->has_discards |= operation == OP_DISCARD;
 	return true;
 }
 

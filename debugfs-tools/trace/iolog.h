@@ -13,7 +13,7 @@ struct iolog {
 	/* The devices' names, each once. Those in /dev have the same names, with / for !. */
 	const char **devices;
 	size_t nr_devices, nr_actions;
-	bool overwrites;
+	bool has_writes, has_discards;
 	/* Private. */
 	struct capture_names names;
 	struct iolog_action *actions;

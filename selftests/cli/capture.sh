@@ -33,11 +33,14 @@ fio_replays_the_same_ios() {
 	assert_eq "the iolog" "$(actions iolog)" "$(actions original; echo trim 1048576 65536)"
 	assert_eq "kinds of action" "$(actions iolog | cut -d ' ' -f 1 | sort -u | xargs)" "read sync trim write"
 
+	# The fio of Debian 12 skips a trim, though its manual has that action.
+	assert_match "warning" "$(<messages)" "fio 3.33 skips"
+	iotally trace -f file --fio --op read,write,flush >iolog 2>/dev/null
 	trace capture -o replayed second
 	fio --thread --direct=1 --name=replay --read_iolog=iolog --replay_redirect=/dev/second --output=/dev/null
 	finish capture
 	for disk in file replayed; do
-		tally $disk
+		tally $disk --op read,write,flush
 		awk '{ print $3, $4, $5 }' lines >$disk.ios
 	done
 	assert_eq "the replayed I/Os" "$(<replayed.ios)" "$(<file.ios)"
