@@ -34,6 +34,7 @@ struct iotally_histogram;
 struct iotally_reader;
 struct iotally_recorder;
 struct iotally_selection;
+struct iotally_slow_io;
 struct iotally_snapshot;
 struct iotally_source;
 
@@ -523,6 +524,39 @@ int iotally_selection_check(const struct iotally_selection *selection,
 			    const struct iotally_snapshot *snapshot);
 
 /**
+ * DOC: The slow log
+ *
+ * The module keeps the latest I/Os that failed or were slow. A snapshot has them
+ * if it comes from iotally_snapshot_take_slow(), from a copy of /proc/iotally/slow,
+ * or from a recorder that stored them. A window never has. They belong to their
+ * snapshot, and docs/slow.md lists their keys.
+ */
+
+/* Return: a snapshot with the log, or NULL; with EOPNOTSUPP if the module is too old. */
+struct iotally_snapshot *iotally_snapshot_take_slow(void);
+
+/* A number of the log itself, such as "logged" or "overwritten". False, with 0, if there is none. */
+bool iotally_snapshot_slow_value(const struct iotally_snapshot *snapshot, const char *key,
+				 uint64_t *value);
+
+/* The entries, oldest first. An index past the end gives NULL. */
+const struct iotally_slow_io *iotally_snapshot_slow_io(const struct iotally_snapshot *snapshot,
+						       size_t index);
+
+/* A number such as "latency_ns" or "errno". False, with 0, if the entry lacks it. */
+bool iotally_slow_io_value(const struct iotally_slow_io *io, const char *key, uint64_t *value);
+
+/* A text such as "device", "dm_name", "op" or "cgroup", or NULL. */
+const char *iotally_slow_io_attr(const struct iotally_slow_io *io, const char *key);
+
+/* Its device, or NULL if the snapshot lacks it, as after a removal. */
+const struct iotally_device *iotally_slow_io_device(const struct iotally_slow_io *io);
+
+/* Whether both its device and its cgroup are selected. A removed device goes by its names. */
+bool iotally_selection_matches_slow_io(const struct iotally_selection *selection,
+				       const struct iotally_slow_io *io);
+
+/**
  * DOC: Control
  */
 
@@ -597,6 +631,17 @@ struct iotally_recorder *iotally_recorder_new(int fd, const char *name,
 void iotally_recorder_free(struct iotally_recorder *recorder);
 
 /**
+ * iotally_recorder_add_slow_log() - give each snapshot the slow I/Os since the one before
+ * @recorder: its selection applies to them too. With a module that has no slow log,
+ *	it records the rest.
+ * @known: the first snapshot leaves out what this one's log had by then; may be NULL
+ *
+ * Return: 0, or -1 for want of memory.
+ */
+int iotally_recorder_add_slow_log(struct iotally_recorder *recorder,
+				  const struct iotally_snapshot *known);
+
+/**
  * iotally_recorder_take() - append a snapshot of the running kernel
  * @recorder: the recorder
  *
@@ -609,7 +654,7 @@ void iotally_recorder_free(struct iotally_recorder *recorder);
 int iotally_recorder_take(struct iotally_recorder *recorder);
 
 /* Return: the text of that snapshot for free(), or NULL. It is not written, so @fd may be -1. */
-char *iotally_recorder_take_text(const struct iotally_recorder *recorder);
+char *iotally_recorder_take_text(struct iotally_recorder *recorder);
 
 /**
  * DOC: Self-measurement

@@ -53,6 +53,7 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command metrics_command;
 extern const struct command serve_command;
+extern const struct command slow_command;
 extern const struct command trace_command;
 extern const struct command profile_command;
 

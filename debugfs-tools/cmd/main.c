@@ -21,6 +21,7 @@ static const struct command *const commands[] = {
 	&report_command,
 	&metrics_command,
 	&serve_command,
+	&slow_command,
 	&trace_command,
 	&profile_command,
 };

@@ -7,28 +7,27 @@
 #include "cmd/command.h"
 #include "history/history.h"
 #include "util/child.h"
-#include "util/disk.h"
 #include "util/output.h"
 #include "util/schedule.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "util/units.h"
 
-enum { OPTION_FORCE = LONG_ONLY, OPTION_KEEP, OPTION_MAX_SIZE, OPTION_CGROUPS };
+enum { OPTION_FORCE = LONG_ONLY, OPTION_KEEP, OPTION_MAX_SIZE };
 
 static const struct command_option options[] = {
 	{ 'o', "output", "FILE", "Where to record; - is standard output" },
 	{ OPTION_FORCE, "force", NULL, "Replace FILE if it exists" },
 	{ OPTION_KEEP, "keep", "DURATION", "FILE is a directory of history: keep so much time" },
 	{ OPTION_MAX_SIZE, "max-size", "SIZE", "The same: keep at most so many bytes" },
-	{ 'p', "partitions", NULL, "Record each partition too" },
-	{ OPTION_CGROUPS, "cgroups", NULL, "Record each cgroup too" },
+	SCOPE_OPTIONS,
 	{}
 };
 
 struct recording {
 	const char *path;
 	bool force, is_history;
-	unsigned int children;
+	struct iotally_selection *selection;
 	struct history_limits limits;
 	struct schedule schedule;
 	struct iotally_recorder *recorder;
@@ -47,8 +46,7 @@ static int take_snapshot(struct recording *recording)
 	text = iotally_recorder_take_text(recording->recorder);
 	if (!text)
 		return -1;
-	history_add(recording->history, text, "");
-	free(text);
+	history_add(recording->history, text);
 	return 0;
 }
 
@@ -110,9 +108,7 @@ static void check_devices(const struct iotally_selection *selection, bool has_co
 
 	if (iotally_selection_check(selection, snapshot))
 		die("%s%s", iotally_error(), has_command ? "" : ", and a command goes after '--'");
-	for_each_kind(kind, children)
-		if (disks_lack(snapshot, kind, "read_" DISK_IOS))
-			say("the loaded module counts no %ss: recording without them", iotally_scope_name(kind));
+	say_missing_scopes(snapshot, children);
 	iotally_snapshot_free(snapshot);
 }
 
@@ -124,7 +120,7 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 	while ((key = next_option(argc, argv)) != -1) {
 		recording->force |= key == OPTION_FORCE;
 		recording->is_history |= key == OPTION_KEEP || key == OPTION_MAX_SIZE;
-		recording->children |= key == 'p' ? IOTALLY_PARTITIONS : key == OPTION_CGROUPS ? IOTALLY_CGROUPS : 0;
+		scope_option(recording->selection, key);
 		if (key == 'o')
 			recording->path = optarg;
 		if (key == OPTION_KEEP && (!parse_duration(optarg, &limits->keep_ns) || !limits->keep_ns))
@@ -153,14 +149,29 @@ static void open_output(struct recording *recording)
 	}
 }
 
+/* A history goes on from the slow I/Os that it has. A recording leaves out those from before it. */
+static void add_slow_log(const struct recording *recording)
+{
+	char *last = recording->history ? history_last_entry(recording->path) : NULL;
+	struct iotally_snapshot *known = NULL;
+
+	if (last)
+		known = iotally_snapshot_parse(last, strlen(last));
+	else if (!recording->history)
+		known = iotally_snapshot_take_slow();
+	check(iotally_recorder_add_slow_log(recording->recorder, known));
+	iotally_snapshot_free(known);
+	free(last);
+}
+
 static int record(int argc, char **argv)
 {
 	struct recording recording = {
+		.selection = must(iotally_selection_new()),
 		.limits = { UINT64_MAX, UINT64_MAX },
 		.schedule.interval_ns = NSEC_PER_SEC,
 	};
 	char **command = split_command(&argc, argv);
-	struct iotally_selection *selection;
 	int nr_devices, status;
 
 	parse_options(&recording, argc, argv);
@@ -170,17 +181,17 @@ static int record(int argc, char **argv)
 	if (command && !strcmp(recording.path, "-"))
 		die_usage("the command's output would mix with the recording: name a file");
 
-	selection = select_devices(argv + optind, nr_devices, true);
-	iotally_selection_set_children(selection, recording.children);
-	check_devices(selection, command);
+	add_devices(recording.selection, argv + optind, nr_devices, true);
+	check_devices(recording.selection, command);
 	open_output(&recording);
 	recording.recorder = must(iotally_recorder_new(recording.out ? fileno(recording.out) : -1,
-						       recording.path, selection));
+						       recording.path, recording.selection));
+	add_slow_log(&recording);
 	check(take_snapshot(&recording));
 
 	status = command ? record_child(&recording, command) : record_until_stopped(&recording);
 	iotally_recorder_free(recording.recorder);
-	iotally_selection_free(selection);
+	iotally_selection_free(recording.selection);
 	if (recording.history ? history_close(recording.history) : output_close(recording.out, recording.path))
 		return status;
 	return status ?: EXIT_FAILURE;

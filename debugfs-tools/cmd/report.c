@@ -7,22 +7,21 @@
 
 #include "cmd/command.h"
 #include "history/replay.h"
-#include "util/disk.h"
 #include "util/output.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "view/compare.h"
 #include "view/gate.h"
 #include "view/summary.h"
 #include "view/timeline.h"
 
-enum { OPTION_SVG = LONG_ONLY, OPTION_FAIL_IF, OPTION_CGROUPS };
+enum { OPTION_SVG = LONG_ONLY, OPTION_FAIL_IF };
 
 static const struct command_option options[] = {
 	{ 'd', "device", "DEVICE", "Only this device; may be given again" },
 	{ 'j', "json", NULL, "Print JSON" },
 	{ 'q', "queues", NULL, "Show each queue too" },
-	{ 'p', "partitions", NULL, "Show each partition too" },
-	{ OPTION_CGROUPS, "cgroups", NULL, "Show each cgroup too" },
+	SCOPE_OPTIONS,
 	{ OPTION_SVG, "svg", NULL, "Draw latency, throughput, stalls and errors over time" },
 	{ OPTION_FAIL_IF, "fail-if", "CONDITION", "Exit with 3 if it holds; may be given again" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
@@ -36,7 +35,7 @@ struct report {
 	int nr_devices;
 	const char *output;
 	bool json, queues, svg;
-	unsigned int children;
+	struct iotally_selection *selection;
 	struct span span;
 	struct gate gate;
 	int first_side;
@@ -78,7 +77,7 @@ static void check_usage(const struct report *report)
 		die_usage("give either --svg or --json");
 	if (report->queues && (report->svg || report->first_side == BEFORE))
 		die_usage("--queues is for the summary of one file");
-	if (report->children && report->svg)
+	if (iotally_selection_children(report->selection) && report->svg)
 		die_usage("--svg draws whole devices, without cgroups or partitions");
 	for (int side = report->first_side; side < NR_SIDES; side++) {
 		const char *name = report->totals.names[side];
@@ -127,9 +126,7 @@ static void read_files(struct report *report)
 		report->totals.windows[report->side] = total;
 		if (timeline->left_some_out)
 			say("drawing only the first %d active devices: choose others with -d", MAX_PANELS);
-		for_each_kind(kind, report->children)
-			if (disks_lack(total, kind, "read_" DISK_IOS))
-				say("%s was recorded without --%ss", report->span.path, iotally_scope_name(kind));
+		say_missing_scopes(total, iotally_selection_children(report->selection));
 	}
 	check_devices(report);
 }
@@ -171,7 +168,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 		report->json |= key == 'j';
 		report->queues |= key == 'q';
 		report->svg |= key == OPTION_SVG;
-		report->children |= key == 'p' ? IOTALLY_PARTITIONS : key == OPTION_CGROUPS ? IOTALLY_CGROUPS : 0;
+		scope_option(report->selection, key);
 		if (key == 'o')
 			report->output = optarg;
 		if (key == 'd')
@@ -187,17 +184,16 @@ static int report_main(int argc, char **argv)
 {
 	struct report report = {
 		.devices = allocated(calloc(argc, sizeof(char *))),
+		.selection = must(iotally_selection_new()),
 		.output = "-",
 		.gaps = json_list(),
 	};
-	struct iotally_selection *selection;
 	int status;
 	FILE *out;
 
 	parse_options(&report, argc, argv);
-	selection = select_devices(report.devices, report.nr_devices, false);
-	iotally_selection_set_children(selection, report.children);
-	report.totals.selection = selection;
+	add_devices(report.selection, report.devices, report.nr_devices, false);
+	report.totals.selection = report.selection;
 	read_files(&report);
 	gate_prepare(&report.gate, &report.totals);
 
@@ -214,7 +210,7 @@ static int report_main(int argc, char **argv)
 	}
 	gate_clear(&report.gate);
 	json_object_put(report.gaps);
-	iotally_selection_free(selection);
+	iotally_selection_free(report.selection);
 	free(report.devices);
 	return status;
 }

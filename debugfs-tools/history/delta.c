@@ -33,6 +33,7 @@ static const struct line_type {
 } line_types[] = {
 	{ "\ndevice ", 2, 0 },
 	{ "\nend ", 1, 0 },
+	{ "\nslow-log ", 1, 0 },
 	{ "\nsource ", 2, 0 },
 	{ "\nfield ", 3, 1 },
 	{ "\nqueue ", 2, 1 },

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A history is a directory of entries. An entry is the text of a snapshot, and any
- * lines that were stored with it, such as events of the interval that it ends.
- */
+/* A history is a directory of entries. An entry is the text of a snapshot. */
 #ifndef IOTALLY_HISTORY_H
 #define IOTALLY_HISTORY_H
 
@@ -21,8 +18,8 @@ struct history_limits {
 struct history *history_open(const char *directory, struct history_limits limits,
 			     uint64_t interval_ns);
 
-/* Add an entry. @records is whole lines, or "". This never waits for the disk. */
-void history_add(struct history *history, const char *snapshot, const char *records);
+/* Add an entry, and take over its @text. This never waits for the disk. */
+void history_add(struct history *history, char *text);
 
 /* Write what is left, and return whether every entry was stored. */
 bool history_close(struct history *history);
@@ -30,13 +27,12 @@ bool history_close(struct history *history);
 /**
  * struct history_entry - reader.c
  * @path: its segment
- * @text: the snapshot, and then @records
- * @records: the lines that were stored with it
+ * @text: the snapshot
  * @interval_ns: how often the recorder meant to take a snapshot
  * @follows: no whole entry lies between it and the one that was visited before it
  */
 struct history_entry {
-	const char *path, *text, *records;
+	const char *path, *text;
 	uint64_t interval_ns;
 	bool follows;
 };
@@ -48,5 +44,8 @@ typedef void entry_visitor(const struct history_entry *entry, void *data);
  * that they were added. Damage is reported and skipped. Other failures are fatal.
  */
 void history_read(const struct span *span, entry_visitor *visit, void *data);
+
+/* Allocated: the last whole entry in @directory, or NULL if there is none. */
+char *history_last_entry(const char *directory);
 
 #endif /* IOTALLY_HISTORY_H */

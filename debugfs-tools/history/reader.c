@@ -23,11 +23,9 @@ struct reader {
 
 static void visit_text(const struct reader *reader, const char *text, bool follows)
 {
-	const char *end = strchr((strstr(text, "\nend ") ?: "-") + 1, '\n');
 	const struct history_entry entry = {
 		.path = reader->path,
 		.text = text,
-		.records = end ? end + 1 : "",
 		.interval_ns = reader->interval_ns,
 		.follows = follows,
 	};
@@ -48,6 +46,9 @@ static void add_entry(struct reader *reader, char *text)
 	uint64_t start_ns = reader->last ? MIN(reader->last_ns, now_ns) : 0;
 	bool wanted = span_overlaps(reader->span, start_ns, now_ns);
 
+	/* If the clock was set back, the interval's first slow I/Os have the old time. */
+	if (reader->last && now_ns < reader->last_ns)
+		wanted |= span_overlaps(reader->span, reader->last_ns, reader->last_ns + reader->interval_ns);
 	if (wanted && reader->last && !reader->last_visited)
 		visit_text(reader, reader->last, false);
 	if (wanted)
@@ -119,7 +120,7 @@ void history_read(const struct span *span, entry_visitor *visit, void *data)
 		    errno == EACCES ? ": run as root, or join its group" : "");
 	if (!count)
 		die("%s holds no history: 'iotally record --keep' writes one", span->path);
-	/* Records in the very first entry may be of any time before it. */
+	/* Slow I/Os in the very first entry may be of any time before it. */
 	needs_next = span_overlaps(span, 0, segments[0].start_ns);
 	for (ssize_t i = 0; i < count; i++) {
 		const struct segment *segment = &segments[i], *next = segment + (i + 1 < count);
@@ -135,4 +136,20 @@ void history_read(const struct span *span, entry_visitor *visit, void *data)
 	}
 	free(reader.last);
 	free(segments);
+}
+
+static void ignore_entry(const struct history_entry *entry __maybe_unused, void *data __maybe_unused)
+{
+}
+
+char *history_last_entry(const char *directory)
+{
+	const struct span all = { .path = directory, .until_ns = UINT64_MAX };
+	struct reader reader = { .span = &all, .visit = ignore_entry };
+	struct segment *segments;
+
+	for (ssize_t i = segment_list(directory, &segments) - 1; i >= 0 && !reader.last; i--)
+		read_file(&reader, segments[i].name, true);
+	free(segments);
+	return reader.last;
 }

@@ -96,12 +96,18 @@ static void play_file(struct player *player)
 	input_close(&input);
 }
 
-static void play_entry(const struct history_entry *entry, void *player)
+static struct iotally_snapshot *parse_entry(const struct history_entry *entry)
 {
 	struct iotally_snapshot *snapshot = iotally_snapshot_parse(entry->text, strlen(entry->text));
 
-	if (!snapshot || !add_snapshot(player, snapshot, entry->follows,
-				       2 * entry->interval_ns + GAP_SLACK_NS))
+	if (!snapshot)
+		die("%s: %s", entry->path, iotally_error());
+	return snapshot;
+}
+
+static void play_entry(const struct history_entry *entry, void *player)
+{
+	if (!add_snapshot(player, parse_entry(entry), entry->follows, 2 * entry->interval_ns + GAP_SLACK_NS))
 		die("%s: %s", entry->path, iotally_error());
 }
 
@@ -159,4 +165,42 @@ struct iotally_snapshot *replay(const struct span *span, const struct iotally_se
 				window_visitor *visit, void *data)
 {
 	return replay_intervals(span, selection, pass_window, &(struct windows){ visit, data });
+}
+
+struct snapshots {
+	snapshot_visitor *visit;
+	void *data;
+	struct iotally_snapshot *last;
+};
+
+/* Takes over @snapshot. */
+static void pass_snapshot(struct snapshots *snapshots, struct iotally_snapshot *snapshot, bool follows)
+{
+	snapshots->visit(snapshot, follows, snapshots->data);
+	iotally_snapshot_free(snapshots->last);
+	snapshots->last = snapshot;
+}
+
+static void pass_entry(const struct history_entry *entry, void *snapshots)
+{
+	pass_snapshot(snapshots, parse_entry(entry), entry->follows);
+}
+
+struct iotally_snapshot *replay_snapshots(const struct span *span, snapshot_visitor *visit, void *data)
+{
+	struct snapshots snapshots = { .visit = visit, .data = data };
+	struct iotally_snapshot *snapshot;
+	struct input input;
+
+	if (names_history(span->path)) {
+		history_read(span, pass_entry, &snapshots);
+		if (!snapshots.last)
+			die_of_nothing(&(struct player){ .span = span }, true);
+		return snapshots.last;
+	}
+	input_open(&input, span->path);
+	while ((snapshot = input_next(&input)))
+		pass_snapshot(&snapshots, snapshot, snapshots.last);
+	input_close(&input);
+	return snapshots.last;
 }

@@ -36,6 +36,12 @@ struct iotally_snapshot *replay_intervals(const struct span *span,
 struct iotally_snapshot *replay(const struct span *span, const struct iotally_selection *selection,
 				window_visitor *visit, void *data);
 
+/* @follows: no whole snapshot lies between it and the one that was visited before it. */
+typedef void snapshot_visitor(const struct iotally_snapshot *snapshot, bool follows, void *data);
+
+/* Visit at least the snapshots at both ends of each such interval. Returns the last one. */
+struct iotally_snapshot *replay_snapshots(const struct span *span, snapshot_visitor *visit, void *data);
+
 struct gap_text {
 	char text[160];
 };

@@ -21,7 +21,7 @@ bool span_option(struct span *span, int key)
 	return text;
 }
 
-void span_resolve(struct span *span)
+bool span_resolve_if_stored(struct span *span)
 {
 	const char *wrong = span_parse_times(span, clock_ns(CLOCK_REALTIME));
 
@@ -32,11 +32,17 @@ void span_resolve(struct span *span)
 		die_usage("--until, %s, is before --since, %s", human_date(span->until_ns).text,
 			  human_date(span->since_ns).text);
 	if (span->path || (!span->since && !span->until))
-		return;
+		return true;
+	if (access(DEFAULT_HISTORY, F_OK) && errno == ENOENT)
+		return false;
 	span->path = DEFAULT_HISTORY;
-	if (access(span->path, F_OK) && errno == ENOENT)
-		die("there is no history in %s: start the service iotally-recorder, or name one with -f",
-		    span->path);
+	return true;
+}
+
+void span_resolve(struct span *span)
+{
+	if (!span_resolve_if_stored(span))
+		die("there is no history in " DEFAULT_HISTORY ": start the service iotally-recorder, or name one with -f");
 }
 
 bool names_history(const char *path)

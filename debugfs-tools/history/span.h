@@ -36,6 +36,9 @@ bool span_option(struct span *span, int key);
 /* Call this after the options, and once any operand is in @path. Mistakes are fatal. */
 void span_resolve(struct span *span);
 
+/* The same, but if it needs the default history and there is none, @path stays NULL and this fails. */
+bool span_resolve_if_stored(struct span *span);
+
 /* Whether a file operand is a directory. */
 bool names_history(const char *path);
 

@@ -303,9 +303,8 @@ static struct job *make_job(const struct history *history, const char *text)
 	return job;
 }
 
-void history_add(struct history *history, const char *snapshot, const char *records)
+void history_add(struct history *history, char *text)
 {
-	char *text = format_text("%s%s", snapshot, records);
 	struct job *job = make_job(history, text);
 
 	pthread_mutex_lock(&history->lock);

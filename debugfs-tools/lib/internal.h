@@ -23,6 +23,7 @@
 #define MAX_DEVICES		262144
 #define MAX_QUEUES		65536
 #define MAX_CHILDREN		1048576
+#define MAX_SLOW_IOS		65536
 
 /* The widest ranges of buckets whose edges fit 64 bits. */
 #define MIN_LATENCY_BUCKET	(-256)
@@ -252,6 +253,35 @@ static inline const struct iotally_field *iot_entry_field(const struct iotally_d
 	return &device->source->tables[scope].fields[iot_key_field(key)];
 }
 
+/* slow.c */
+struct iotally_slow_io {
+	const struct iotally_snapshot *snapshot;
+	/* "key\0value\0" for each pair of its record. */
+	const char *attrs;
+	size_t attrs_size;
+	uint64_t seq, id;
+};
+
+struct iot_slow_log {
+	/* The pairs of its own record, or NULL if the snapshot has no log. */
+	const char *attrs;
+	size_t attrs_size;
+	uint64_t logged;
+	/* The newest first. */
+	struct iotally_slow_io *ios;
+	size_t count;
+};
+
+/* Add a copy of @record, as the oldest. */
+int iot_slow_append(struct iotally_snapshot *snapshot, const struct iotally_slow_io *record);
+/* Give a live snapshot the kernel's entries whose numbers are above @after. */
+int iot_slow_take(struct iotally_snapshot *snapshot, uint64_t after);
+/* As iotally_selection_matches_slow_io(), for an entry of @device, which may be NULL. */
+bool iot_slow_matches(const struct iotally_selection *selection, const struct iotally_slow_io *io,
+		      const struct iotally_device *device);
+/* In a raw snapshot; or NULL. */
+const struct iotally_device *iot_device_by_id(const struct iotally_snapshot *snapshot, uint64_t id);
+
 /* snapshot.c */
 struct iotally_snapshot {
 	struct iot_arena arena;
@@ -265,6 +295,7 @@ struct iotally_snapshot {
 	size_t nr_devices;
 	/* Device indexes in the order of their names, filled on demand. */
 	size_t *by_name;
+	struct iot_slow_log slow;
 };
 
 struct iotally_device *iot_device_new(struct iotally_snapshot *snapshot);
@@ -305,6 +336,8 @@ struct iotally_snapshot *iot_read_one(int fd, const char *name, const char *text
 
 /* kernel.c: a snapshot as iotally_snapshot_take_with() gives it, and its text to free(). */
 struct iotally_snapshot *iot_take_with_text(unsigned int children, char **text, size_t *size);
+/* A snapshot that has only the slow log of this @load, with the entries above @after. */
+struct iotally_snapshot *iot_read_slow_log(const char *load, uint64_t after);
 
 /* sysfs.c */
 /* Format an absolute path, under IOTALLY_SYSROOT. False if it is too long. */

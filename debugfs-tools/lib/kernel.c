@@ -188,6 +188,65 @@ struct iotally_snapshot *iot_take_with_text(unsigned int children, char **text, 
 	return ret ? NULL : parse_live(-1, *text, *size);
 }
 
+/* The kernel makes each line on demand, so it is spared those that the caller has seen. */
+static int copy_new_entries(FILE *in, FILE *out, uint64_t after)
+{
+	static const char entry[] = "slow-io seq=";
+	char *line = NULL;
+	size_t size;
+
+	while (getline(&line, &size, in) > 0) {
+		if (!strncmp(line, entry, strlen(entry)) && strtoull(line + strlen(entry), NULL, 10) <= after) {
+			fputs("end devices=0\n", out);
+			break;
+		}
+		fputs(line, out);
+	}
+	free(line);
+	if (!ferror(in))
+		return fflush(out) || ferror(out) ? iot_no_memory() : 0;
+	iot_fail(errno, "cannot read the slow log: %m");
+	return kernel_failed();
+}
+
+/* The snapshot was there just now, so a missing file most likely means an older module. */
+static FILE *slow_log_open(void)
+{
+	int fd = kernel_open("slow", O_RDONLY);
+	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (fd < 0 && errno == ENODEV)
+		iot_fail(EOPNOTSUPP, "the loaded module has no slow log: reload it");
+	if (fd >= 0 && !in) {
+		close(fd);
+		iot_no_memory();
+	}
+	return in;
+}
+
+struct iotally_snapshot *iot_read_slow_log(const char *load, uint64_t after)
+{
+	struct iotally_snapshot *log = NULL;
+	FILE *in = slow_log_open(), *out;
+	char *text = NULL;
+	size_t size;
+
+	if (!in)
+		return NULL;
+	out = open_memstream(&text, &size);
+	if (!(out ? copy_new_entries(in, out, after) : iot_no_memory()))
+		log = iot_read_one(-1, "the kernel's slow log", text, size);
+	if (out)
+		fclose(out);
+	fclose(in);
+	free(text);
+	if (!log || !strcmp(log->load, load))
+		return log;
+	iotally_snapshot_free(log);
+	iot_fail(ENODEV, "the iotally module was reloaded just now: try again");
+	return NULL;
+}
+
 /*
  * Open the control file for this caller alone, so that no reset of ours falls
  * within another's iotally_window_reset(). Only root can open it, so no user can

@@ -99,6 +99,8 @@ static const struct record {
 	{ "help", ANYWHERE, iot_parse_help, 0 },
 	{ "family", IN_SOURCE, iot_parse_family, 0 },
 	{ "source", TOP_LEVEL, iot_parse_source, 0 },
+	{ "slow-io", TOP_LEVEL, iot_parse_slow_io, 0 },
+	{ "slow-log", TOP_LEVEL, iot_parse_slow_log, 0 },
 	{ "end", TOP_LEVEL, parse_end, 0 },
 };
 

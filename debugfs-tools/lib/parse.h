@@ -59,6 +59,10 @@ int iot_parse_queue(struct iot_parser *parser, char *rest);
 int iot_parse_child(struct iot_parser *parser, char *rest);
 int iot_parse_child_absent(struct iot_parser *parser, char *rest);
 
+/* parse_slow.c: the same. */
+int iot_parse_slow_log(struct iot_parser *parser, char *rest);
+int iot_parse_slow_io(struct iot_parser *parser, char *rest);
+
 /* What the type of a record of values says about them. */
 enum iot_values_flag { IOT_OF_CHILD = 1, IOT_BASELINE = 2, IOT_BUCKETS = 4 };
 int iot_parse_values(struct iot_parser *parser, char *rest, unsigned int flags);

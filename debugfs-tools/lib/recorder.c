@@ -16,6 +16,12 @@ struct iotally_recorder {
 	int fd;
 	const struct iotally_selection *selection;
 	bool started;
+	/* For the slow log: its load and its newest entry, as they were last recorded. */
+	bool has_slow_log;
+	char *load;
+	uint64_t logged;
+	/* The last snapshot, which still knows the devices that have been removed since. */
+	struct iotally_snapshot *last;
 	char name[];
 };
 
@@ -34,7 +40,33 @@ struct iotally_recorder *iotally_recorder_new(int fd, const char *name,
 
 void iotally_recorder_free(struct iotally_recorder *recorder)
 {
+	if (!recorder)
+		return;
+	iotally_snapshot_free(recorder->last);
+	free(recorder->load);
 	free(recorder);
+}
+
+static int note_logged(struct iotally_recorder *recorder, const struct iotally_snapshot *snapshot)
+{
+	char *load;
+
+	if (!snapshot || !snapshot->slow.attrs)
+		return 0;
+	load = strdup(snapshot->load);
+	if (!load)
+		return iot_no_memory();
+	free(recorder->load);
+	recorder->load = load;
+	recorder->logged = snapshot->slow.logged;
+	return 0;
+}
+
+int iotally_recorder_add_slow_log(struct iotally_recorder *recorder,
+				  const struct iotally_snapshot *known)
+{
+	recorder->has_slow_log = true;
+	return note_logged(recorder, known);
 }
 
 static void put_pair(FILE *out, const char *key, const char *value)
@@ -75,13 +107,36 @@ static bool is_record(const char *line, size_t size, const char *type)
 	return size > strlen(type) && !memcmp(line, type, strlen(type)) && line[strlen(type)] == ' ';
 }
 
-/* The device records of @text are the devices of @snapshot, in order. */
-static void put_snapshot(FILE *out, const struct iotally_selection *selection,
-			 const struct iotally_snapshot *snapshot, const char *text, size_t size)
+static int compare_keys(const void *key, const void *child)
+{
+	uint64_t a = *(const uint64_t *)key, b = ((const struct iotally_child *)child)->key;
+
+	return (a > b) - (a < b);
+}
+
+/* Whether the child of this child-scope record is recorded. Only cgroups can be left out. */
+static bool keeps_child(const struct iotally_selection *selection, const struct iotally_device *device,
+			const char *line)
+{
+	static const char cgroup[] = "child-scope kind=cgroup key=";
+	const struct iot_children *cgroups = &device->children[IOTALLY_SCOPE_CGROUP];
+	const struct iotally_child *child;
+	uint64_t key;
+
+	if (!cgroups->count || strncmp(line, cgroup, strlen(cgroup)))
+		return true;
+	key = strtoull(line + strlen(cgroup), NULL, 10);
+	child = bsearch(&key, cgroups->items, cgroups->count, sizeof(*child), compare_keys);
+	return !child || iotally_selection_matches_cgroup(selection, child->name);
+}
+
+/* Returns their number. The device records of @text are the devices of @snapshot, in order. */
+static size_t put_devices(FILE *out, const struct iotally_selection *selection,
+			  const struct iotally_snapshot *snapshot, const char *text, size_t size)
 {
 	const char *end = text + size, *newline;
 	size_t seen = 0, kept = 0;
-	bool keep = true;
+	bool keep = true, keep_child = true;
 
 	for (; (newline = memchr(text, '\n', end - text)); text = newline + 1) {
 		const struct iotally_device *device = NULL;
@@ -97,7 +152,11 @@ static void put_snapshot(FILE *out, const struct iotally_selection *selection,
 			keep = iotally_selection_matches(selection, device);
 			kept += keep;
 		}
-		if (!keep)
+		if (is_record(text, length, "child-scope"))
+			keep_child = keeps_child(selection, snapshot->devices[seen - 1], text);
+		else if (strncmp(text, "child-", strlen("child-")))
+			keep_child = true;
+		if (!keep || !keep_child)
 			continue;
 		fwrite(text, 1, length, out);
 		/* Later, or on another machine, "dm-3" alone would mean nothing. */
@@ -108,7 +167,63 @@ static void put_snapshot(FILE *out, const struct iotally_selection *selection,
 		}
 		fputc('\n', out);
 	}
-	fprintf(out, "end devices=%zu\n", kept);
+	return kept;
+}
+
+static void put_record(FILE *out, const char *type, const char *pairs, size_t size)
+{
+	fputs(type, out);
+	for (const char *key = pairs, *value; key < pairs + size; key = value + strlen(value) + 1) {
+		value = key + strlen(key) + 1;
+		put_pair(out, key, value);
+	}
+}
+
+static const struct iotally_device *device_of(const struct iotally_recorder *recorder,
+					      const struct iotally_slow_io *io)
+{
+	const struct iotally_snapshot *last = recorder->last;
+
+	return iotally_slow_io_device(io) ?:
+	       last && !strcmp(last->load, io->snapshot->load) ? iot_device_by_id(last, io->id) : NULL;
+}
+
+static void put_slow_log(FILE *out, const struct iotally_recorder *recorder,
+			 const struct iot_slow_log *log, uint64_t after)
+{
+	size_t skipped = 0;
+
+	for (size_t i = 0; i < log->count; i++)
+		skipped += !iot_slow_matches(recorder->selection, &log->ios[i],
+					     device_of(recorder, &log->ios[i]));
+	put_record(out, "slow-log", log->attrs, log->attrs_size);
+	fprintf(out, " after=%" PRIu64 " skipped=%zu\n", after, skipped);
+	for (size_t i = 0; i < log->count; i++) {
+		const struct iotally_slow_io *io = &log->ios[i];
+		const struct iotally_device *device = device_of(recorder, io);
+
+		if (!iot_slow_matches(recorder->selection, io, device))
+			continue;
+		put_record(out, "slow-io", io->attrs, io->attrs_size);
+		if (device && !iotally_slow_io_device(io))
+			put_pair(out, "dm_name", iotally_device_dm_name(device));
+		fputc('\n', out);
+	}
+}
+
+/* @snapshot is that of @text, and gets the new entries of the slow log. */
+static int put_snapshot(FILE *out, struct iotally_recorder *recorder,
+			struct iotally_snapshot *snapshot, const char *text, size_t size)
+{
+	uint64_t after = recorder->load && !strcmp(recorder->load, snapshot->load) ? recorder->logged : 0;
+	size_t nr_devices = put_devices(out, recorder->selection, snapshot, text, size);
+
+	if (recorder->has_slow_log && iot_slow_take(snapshot, after) && errno != EOPNOTSUPP)
+		return -1;
+	if (snapshot->slow.attrs)
+		put_slow_log(out, recorder, &snapshot->slow, after);
+	fprintf(out, "end devices=%zu\n", nr_devices);
+	return fflush(out) || ferror(out) ? iot_no_memory() : note_logged(recorder, snapshot);
 }
 
 static int write_all(const struct iotally_recorder *recorder, const char *data, size_t size)
@@ -127,33 +242,33 @@ static int write_all(const struct iotally_recorder *recorder, const char *data, 
 }
 
 /* The next snapshot's text, after the recording's header if that is asked for. */
-static char *take_text(const struct iotally_recorder *recorder, bool with_header)
+static char *take_text(struct iotally_recorder *recorder, bool with_header)
 {
 	unsigned int children = iotally_selection_children(recorder->selection);
 	char *text, *copy = NULL;
 	size_t size, copy_size;
 	struct iotally_snapshot *snapshot = iot_take_with_text(children, &text, &size);
 	FILE *out = snapshot ? open_memstream(&copy, &copy_size) : NULL;
-	bool failed = !out;
+	int ret = snapshot && !out ? iot_no_memory() : -1;
 
 	if (out) {
 		if (with_header)
 			put_header(out);
-		put_snapshot(out, recorder->selection, snapshot, text, size);
-		failed = ferror(out);
-		failed |= fclose(out) != 0;
+		ret = put_snapshot(out, recorder, snapshot, text, size);
+		if (fclose(out))
+			ret = iot_no_memory();
 	}
-	if (failed && snapshot)
-		iot_no_memory();
-	iotally_snapshot_free(snapshot);
 	free(text);
-	if (!failed)
-		return copy;
-	free(copy);
-	return NULL;
+	iotally_snapshot_free(ret ? snapshot : recorder->last);
+	if (ret) {
+		free(copy);
+		return NULL;
+	}
+	recorder->last = snapshot;
+	return copy;
 }
 
-char *iotally_recorder_take_text(const struct iotally_recorder *recorder)
+char *iotally_recorder_take_text(struct iotally_recorder *recorder)
 {
 	return take_text(recorder, false);
 }

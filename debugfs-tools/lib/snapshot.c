@@ -20,6 +20,7 @@ void iotally_snapshot_free(struct iotally_snapshot *snapshot)
 	free(snapshot->sources);
 	free(snapshot->devices);
 	free(snapshot->by_name);
+	free(snapshot->slow.ios);
 	iot_arena_free(&snapshot->arena);
 	free(snapshot);
 }

@@ -77,6 +77,24 @@ static void use_device(const struct iotally_device *device, struct iotally_histo
 	}
 }
 
+static void use_slow_log(const struct iotally_snapshot *snapshot)
+{
+	struct iotally_selection *selection = iotally_selection_new();
+	const struct iotally_slow_io *io;
+	uint64_t seq, last = 0;
+
+	iotally_selection_add(selection, "*a");
+	iotally_selection_add_cgroup(selection, "d*");
+	for (size_t i = 0; (io = iotally_snapshot_slow_io(snapshot, i)); i++, last = seq) {
+		assert(iotally_slow_io_value(io, "seq", &seq) && seq > last);
+		assert(iotally_slow_io_attr(io, "device") && iotally_slow_io_attr(io, "op"));
+		iotally_slow_io_attr(io, "dm_name");
+		iotally_selection_matches_slow_io(selection, io);
+	}
+	assert(!last || (iotally_snapshot_slow_value(snapshot, "logged", &seq) && seq >= last));
+	iotally_selection_free(selection);
+}
+
 static struct iotally_snapshot *use(struct iotally_snapshot *snapshot)
 {
 	struct iotally_histogram *histogram = iotally_histogram_new();
@@ -87,6 +105,8 @@ static struct iotally_snapshot *use(struct iotally_snapshot *snapshot)
 		use_device(device, histogram);
 	}
 	iotally_histogram_free(histogram);
+	if (iotally_snapshot_slow_io(snapshot, 0))
+		use_slow_log(snapshot);
 	return snapshot;
 }
 

@@ -193,6 +193,17 @@ test_cgroups_are_compared_and_judged_on_request() {
 	has "$(<said)" "nullb2 cgroup /db: read latency, p99 went from 29.9ms to 59.9ms"
 	same "$(iotally report --json --cgroups -d nullb2 "$base" new |
 		jq -c '[.devices[] | .worse, (.cgroups[] | select(.worse).path)]')" '[false,"/db"]'
+	same "$(gate "$P99" -d nullb2 --cgroup db "$base" new)" 3
+	has "$(<said)" "cgroup /db: read latency"
+	same "$(gate "$P99" -d nullb2 --cgroup db "$base" "$base")" 0
+	same "$(iotally report --json --cgroup db -d nullb2 "$base" new | jq -c '[.devices[].cgroups[].path]')" '["/db"]'
+}
+
+test_cgroups_that_are_missing_fail() {
+	a_run base sda,reads=1000
+	same "$(gate "$P99" -d nullb2 --cgroup bd "$FIXTURES"/latency.recording{,})" 3
+	has "$(<said)" "the cgroups are missing: none that --cgroup selects"
+	same "$(gate "$P99" --cgroups base base) $(gate "$P99" --partitions base base)" "3 3"
 }
 
 run_tests

@@ -173,12 +173,17 @@ test_cgroups_are_kept_where_the_module_has_them() {
 	iotally record --cgroups -p --keep 1d -o h 1h -- cp second root/proc/iotally/all
 	same "$(iotally report --cgroups -p -d nullb2 --json h |
 		jq -c '.devices[0] | [.partitions[], .cgroups[] | .counters.read_ios] | sort')" '[100,900,1000]'
+	cp first root/proc/iotally/all
+	iotally record --cgroup db -p -o narrow 1h -- cp second root/proc/iotally/all
+	same "$(iotally report --cgroups -p -d nullb2 --json narrow | jq -c '.devices[0]')" \
+		"$(iotally report --cgroup db -p -d nullb2 --json h | jq -c '.devices[0]')"
+	same "$(sed -n 's/^child-scope kind=cgroup .* name=\([^ ]*\).*/\1/p' narrow | sort -u)" /db
 
 	rm root/proc/iotally/all
 	kernel_has "$FIXTURES/version1.snapshot"
 	iotally record --cgroups --keep 1d -o old -- true 2>said
-	same "$(<said)" "iotally: the loaded module counts no cgroups: recording without them"
-	has "$(iotally report --cgroups old 2>&1)" "old was recorded without --cgroups"
+	has "$(<said)" "^iotally: the loaded module is older .* has no cgroups: reload it"
+	has "$(iotally report --cgroups old 2>&1)" "recorded without cgroups"
 }
 
 test_mistakes_get_a_remedy() {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parts of a history that the command cannot be made to show: deltas, records and times. */
+/* The parts of a history that the command cannot be made to show: deltas and times. */
 #include <time.h>
 
 #include "helpers.h"
@@ -51,33 +51,6 @@ TEST(any_text_comes_back_whole)
 	assert_null(delta_decode("a b", "=3\n"));
 	assert_null(delta_decode("a b", "5\n"));
 	assert_null(delta_decode("a b", "+c"));
-}
-
-static void collect(const struct history_entry *entry, void *all)
-{
-	sprintf((char *)all + strlen(all), "%d:%s", entry->follows, entry->records);
-}
-
-TEST(records_are_kept_beside_their_snapshot)
-{
-	char directory[] = "/tmp/history.XXXXXX", all[256] = "", *command;
-	struct span span = { mkdtemp(directory), .since_ns = 2500, .until_ns = 3500 };
-	struct history *history = history_open(directory, (struct history_limits){ -1, -1 }, 1000);
-
-	for (int i = 1; i <= 5; i++) {
-		char *snapshot = format_text("iotally-snapshot time_ns=%d000 realtime_ns=%d000\nend devices=0\n", i, i);
-		char *records = format_text("note n=%d\n", i);
-
-		history_add(history, snapshot, records);
-		free(records);
-		free(snapshot);
-	}
-	assert_true(history_close(history));
-	history_read(&span, collect, all);
-	assert_string_equal(all, "0:note n=2\n1:note n=3\n1:note n=4\n");
-	command = format_text("rm -r %s", directory);
-	assert_int_equal(system(command), 0);
-	free(command);
 }
 
 /* In Central Europe, on 2026-12-25 at 09:30. Summer time had ended on 25 October at 03:00. */
@@ -158,7 +131,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_delta_has_only_what_changed),
 		cmocka_unit_test(any_text_comes_back_whole),
-		cmocka_unit_test(records_are_kept_beside_their_snapshot),
 		cmocka_unit_test(times_are_read_as_people_type_them),
 		cmocka_unit_test(a_time_of_day_ends_the_span_that_since_began),
 		cmocka_unit_test(what_is_no_time_is_refused),

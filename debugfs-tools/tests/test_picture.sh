@@ -63,6 +63,7 @@ test_two_files_share_one_scale() {
 	iotally report --svg fast slow >svg
 	has "$(texts)" '^fast\|1.00s from .*\|slow\|2.00s from '
 	same "$(attribute "${heat}[1]/*" width) $(attribute "${heat}[2]/*" width)" "280.00 560.00"
+	same "$(attribute "//*[@class='rest']" x)" 376.00
 	# Each side has the same marks, from below the fast one to above the slow one.
 	has "$(texts)" '(\|1ms\|2ms\|5ms\|10ms\|20ms\|read latency\|0\|100KiB\|.*400KiB\|).*\1'
 	same "$(attribute "${heat}[1]/*" fill)" "$(attribute "//*[@class='legend']/*[last()]" fill)"

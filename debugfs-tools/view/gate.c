@@ -164,10 +164,31 @@ static bool any_is_active(const struct pairs *pairs)
 	return false;
 }
 
+/* The devices must not pass in place of the cgroups or partitions that were asked about. */
+static bool has_children(const struct comparison *comparison, const struct pairs *pairs)
+{
+	const struct iotally_selection *selection = comparison->selection;
+
+	for_each_kind(kind, iotally_selection_children(selection)) {
+		bool is_narrowed = kind == IOTALLY_SCOPE_CGROUP &&
+				   !iotally_selection_matches_cgroup(selection, "/");
+		bool found = !is_narrowed && !disks_lack(comparison->windows[AFTER], kind, "read_" DISK_IOS);
+
+		for (size_t i = 0; i < pairs->count; i++)
+			found |= pairs->items[i].scopes[AFTER].kind == kind;
+		if (!found) {
+			say("failed: the %ss are missing: none%s did any I/O, or they were not counted",
+			    iotally_scope_name(kind), is_narrowed ? " that --cgroup selects" : "");
+			return false;
+		}
+	}
+	return true;
+}
+
 bool gate_passes(const struct gate *gate, const struct comparison *comparison, bool named)
 {
 	struct pairs pairs;
-	bool passes = true;
+	bool passes;
 
 	if (!gate->count)
 		return true;
@@ -181,6 +202,7 @@ bool gate_passes(const struct gate *gate, const struct comparison *comparison, b
 		say("warning: comparing %s with %s, as each is the only active device of its file",
 		    iotally_device_name(pairs.items->devices[BEFORE]),
 		    iotally_device_name(pairs.items->devices[AFTER]));
+	passes = has_children(comparison, &pairs);
 	for (size_t i = 0; i < gate->count; i++)
 		passes &= condition_passes(&gate->conditions[i], comparison, &pairs, named);
 	free(pairs.items);

@@ -5,6 +5,7 @@
 
 #include "util/macros.h"
 #include "util/message.h"
+#include "util/scopes.h"
 #include "util/select.h"
 #include "view/pairs.h"
 
@@ -97,7 +98,8 @@ static struct pair *pair_named(struct pairs *pairs, size_t first, const char *na
 	return append(pairs, (struct pair){ .scopes = { scope, scope } });
 }
 
-static void add_children(struct pairs *pairs, const struct pair *parent, enum iotally_scope kind)
+static void add_children(struct pairs *pairs, const struct pair *parent, enum iotally_scope kind,
+			 const struct iotally_selection *selection)
 {
 	size_t first = pairs->count;
 
@@ -106,7 +108,7 @@ static void add_children(struct pairs *pairs, const struct pair *parent, enum io
 
 		if (!device)
 			continue;
-		for_each_scope(scope, device, kind) {
+		for_each_selected_scope(scope, device, kind, selection) {
 			struct pair *pair;
 
 			if (iotally_scope_is_idle(device, kind, scope.index))
@@ -125,7 +127,7 @@ static void add_pair(struct pairs *pairs, const struct pair *pair,
 {
 	append(pairs, *pair);
 	for_each_kind(kind, iotally_selection_children(selection))
-		add_children(pairs, pair, kind);
+		add_children(pairs, pair, kind, selection);
 }
 
 struct pairs make_pairs(const struct comparison *comparison, bool with_idle)

@@ -70,12 +70,25 @@ static void draw_lane(const struct plot *plot, enum lane lane, double top, doubl
 	fputs("</g>\n", plot->out);
 }
 
+/* Beside a longer file, this one must not look idle after its end. */
+static void draw_rest(const struct plot *plot, double top, double bottom)
+{
+	double x = column_x(plot, plot->timeline->nr_columns), width = LEFT + plot->scale->width - x;
+
+	if (width < 1)
+		return;
+	put_box(plot->out, x, top, width, bottom - top, "class='rest' fill='#f2f2f2' stroke='#aaa'");
+	if (width > LABEL_WIDTH)
+		put_text(plot->out, x + width / 2, (top + bottom) / 2, "text-anchor='middle'", "end of file");
+}
+
 void draw_events(const struct plot *plot, double top, double bottom)
 {
 	const struct timeline *timeline = plot->timeline;
 
 	draw_lane(plot, STALLS, top, bottom);
 	draw_lane(plot, ERRORS, top, bottom);
+	draw_rest(plot, top, bottom);
 	for (size_t i = 0; i < timeline->nr_stretches; i++) {
 		const struct stretch *stretch = &timeline->stretches[i];
 		double x = time_x(plot, stretch->start_ns);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /proc/iotally/slow, as docs/slow.md defines it. The newest entry comes first, so that
- * a reader can stop at one that it has seen. The position in the file counts sequence
- * numbers back from the header's, so entries can come and go between reads.
+ * /proc/iotally/slow, a snapshot without devices, as docs/slow.md defines it. The newest
+ * entry comes first, so that a reader can stop at one that it has seen. The position in the
+ * file counts sequence numbers back from the header's, so entries can come and go between reads.
  */
 
 #include <linux/seq_file.h>
 
 #include "block/slow.h"
 
-#define SLOW_VERSION	1
 #define LAST_LINE	((void *)2)
 
 struct reader {
@@ -23,9 +22,9 @@ static void show_header(struct seq_file *m, struct reader *reader)
 	u64 overwritten;
 
 	reader->last_seq = iotally_slow_count(&overwritten);
-	seq_printf(m, "iotally-slow version=%d load=%pU slow_ns=%lld logged=%llu overwritten=%llu\n",
-		   SLOW_VERSION, &iotally_load_id, READ_ONCE(iotally_slow_ns), reader->last_seq,
-		   overwritten);
+	iotally_put_header(m, ktime_get_ns());
+	seq_printf(m, "slow-log slow_ns=%lld logged=%llu overwritten=%llu\n",
+		   READ_ONCE(iotally_slow_ns), reader->last_seq, overwritten);
 }
 
 /* What is unknown is left out. */
@@ -67,7 +66,7 @@ static int slow_show(struct seq_file *m, void *item)
 	if (item == SEQ_START_TOKEN)
 		show_header(m, reader);
 	else if (item == LAST_LINE)
-		seq_puts(m, "end\n");
+		seq_puts(m, "end devices=0\n");
 	else
 		show_entry(m, &reader->entry, reader->path);
 	return 0;

@@ -4,7 +4,6 @@
 #define IOTALLY_EXPORT_FILES_H
 
 #include <linux/fs.h>
-#include <linux/uuid.h>
 
 #include "core/device.h"
 
@@ -22,9 +21,9 @@ struct iotally_source_file {
 };
 
 /* snapshot.c */
-extern uuid_t iotally_load_id;
 extern const struct iotally_snapshot_file iotally_snapshot_files[];
 void iotally_snapshot_init(const struct iotally_source *primary);
+void iotally_put_header(struct seq_file *m, u64 now);
 void iotally_put_escaped(struct seq_file *m, const char *text);
 int iotally_snapshot_open(const struct iotally_snapshot_file *which, struct file *file);
 int iotally_snapshot_release(struct inode *inode, struct file *file);

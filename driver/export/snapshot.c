@@ -30,7 +30,7 @@ struct reader {
 	struct iotally_values values;
 };
 
-uuid_t iotally_load_id __ro_after_init;
+static uuid_t load_id __ro_after_init;
 static const struct iotally_source *primary __ro_after_init;
 
 /* Keyed children have files of their own, so that their number slows no other reader. */
@@ -56,6 +56,12 @@ static const char *const unit_names[] = {
 	[IOTALLY_UNIT_NS] = "ns",
 };
 static_assert(ARRAY_SIZE(unit_names) == IOTALLY_NR_UNITS);
+
+void iotally_put_header(struct seq_file *m, u64 now)
+{
+	seq_printf(m, "iotally-snapshot version=%d load=%pU time_ns=%llu realtime_ns=%llu\n",
+		   IOTALLY_SNAPSHOT_VERSION, &load_id, now, ktime_get_real_ns());
+}
 
 void iotally_put_escaped(struct seq_file *m, const char *text)
 {
@@ -307,9 +313,7 @@ static int snapshot_show(struct seq_file *m, void *item)
 		xa_destroy(&reader->described);
 		reader->nr_devices = 0;
 		reader->began = ktime_get_ns();
-		seq_printf(m, "iotally-snapshot version=%d load=%pU time_ns=%llu realtime_ns=%llu\n",
-			   IOTALLY_SNAPSHOT_VERSION, &iotally_load_id, reader->began,
-			   ktime_get_real_ns());
+		iotally_put_header(m, reader->began);
 		return 0;
 	}
 	if (item == END) {
@@ -401,5 +405,5 @@ int iotally_snapshot_release(struct inode *inode, struct file *file)
 void __init iotally_snapshot_init(const struct iotally_source *source)
 {
 	primary = source;
-	uuid_gen(&iotally_load_id);
+	uuid_gen(&load_id);
 }

@@ -23,6 +23,8 @@ procfs_works_under_lockdown() {
 	assert_eq "reads after the reset" "$(reads_since_reset)" 3
 	read_metrics iotally metrics
 	assert_reads nvme0n1 23
+	assert_fails "Input/output error" dd if=/dev/vdb of=/dev/null iflag=direct skip=1000000 count=1
+	assert_match "the slow log" "$(iotally slow vdb)" " 1000000 .* EIO "
 }
 
 reads_since_reset() {

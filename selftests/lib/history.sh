@@ -22,10 +22,10 @@ many_disks() {
 	load
 }
 
-# busy_disks OPTION...: fio reads and writes blocks of several sizes.
+# fio reads and writes blocks of several sizes.
 busy_disks() {
 	start_fio nullb0 --nice=19 --bsrange=4k-64k --iodepth=32 \
-		--filename=/dev/nullb0:/dev/nullb1:/dev/nullb2:/dev/nullb3 "$@"
+		--filename=/dev/nullb0:/dev/nullb1:/dev/nullb2:/dev/nullb3
 }
 
 # Each of 100 cgroups reads or writes one of the 4 disks without pause.

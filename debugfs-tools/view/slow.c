@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Entries of the slow log. The columns and the keys are those of iotally trace. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/json.h"
+#include "util/message.h"
+#include "util/units.h"
+#include "view/slow.h"
+
+/* Then the table is printed and another begins, so that a week's entries need no more memory. */
+#define MAX_ROWS	4096
+#define LOST_LINE	"# %" PRIu64 " lost, of any device"
+
+/* The numbers, in order. Times are shown in milliseconds. */
+static const struct {
+	const char *key, *heading;
+} numbers[] = {
+	{ "sector", "SECTOR" }, { "bytes", "BYTES" }, { "queue", "Q" },
+	{ "latency_ns", "LATENCY_MS" }, { "wait_ns", "WAIT_MS" }, { "service_ns", "SERVICE_MS" },
+};
+
+uint64_t slow_value(const struct iotally_slow_io *io, const char *key)
+{
+	uint64_t value;
+
+	iotally_slow_io_value(io, key, &value);
+	return value;
+}
+
+/* NULL if it succeeded. */
+static const char *error_name(const struct iotally_slow_io *io)
+{
+	uint64_t error = slow_value(io, "errno");
+
+	return error ? strerrorname_np(MIN(error, INT32_MAX)) ?: "error" : NULL;
+}
+
+static void set_number(struct json_object *record, const struct iotally_slow_io *io, const char *key)
+{
+	uint64_t value;
+
+	json_set(record, key, iotally_slow_io_value(io, key, &value) ? json_count(value) : NULL);
+}
+
+static void print_json(const struct iotally_slow_io *io)
+{
+	const char *dm_name = iotally_slow_io_attr(io, "dm_name");
+	struct json_object *record = json_document();
+
+	json_set(record, "type", json_text("io"));
+	set_number(record, io, "time_ns");
+	set_number(record, io, "realtime_ns");
+	json_set(record, "device", json_text(iotally_slow_io_attr(io, "device")));
+	set_number(record, io, "id");
+	json_set(record, "op", json_text(iotally_slow_io_attr(io, "op")));
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		set_number(record, io, numbers[i].key);
+	json_set(record, "error", json_text(error_name(io)));
+	json_set(record, "cgroup", json_text(iotally_slow_io_attr(io, "cgroup")));
+	if (dm_name)
+		json_set(record, "dm_name", json_text(dm_name));
+	json_print(record, stdout);
+}
+
+static struct libscols_table *new_table(void)
+{
+	struct libscols_table *table = table_new((const char *[]){ "TIME", "DEVICE", "OP", NULL }, 3);
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		table_add_column(table, numbers[i].heading, SCOLS_FL_RIGHT);
+	table_add_column(table, "STATUS", 0);
+	table_add_column(table, "CGROUP", 0);
+	return table;
+}
+
+static struct figure number_text(const struct iotally_slow_io *io, const char *key)
+{
+	struct figure figure = { "-" };
+	uint64_t value;
+
+	if (!iotally_slow_io_value(io, key, &value))
+		return figure;
+	if (strstr(key, "_ns"))
+		snprintf(figure.text, sizeof(figure.text), "%.3f", value / 1e6);
+	else
+		snprintf(figure.text, sizeof(figure.text), "%" PRIu64, value);
+	return figure;
+}
+
+static struct libscols_line *add_row(struct libscols_table *table, const struct iotally_slow_io *io)
+{
+	struct figure date = human_precise_date(slow_value(io, "realtime_ns"), 6);
+	const char *name = iotally_slow_io_attr(io, "device");
+	const char *dm_name = iotally_slow_io_attr(io, "dm_name");
+	char *label = dm_name ? format_text("%s (%s)", name, dm_name) : NULL;
+	struct libscols_line *row;
+	size_t column = 3;
+
+	row = table_add_row(table, date.text, label ?: name, iotally_slow_io_attr(io, "op"), NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		table_set_cell(row, column++, number_text(io, numbers[i].key).text);
+	table_set_cell(row, column++, error_name(io) ?: "ok");
+	table_set_cell(row, column, iotally_slow_io_attr(io, "cgroup") ?: "-");
+	free(label);
+	return row;
+}
+
+void slow_view_add(struct slow_view *view, const struct iotally_slow_io *io)
+{
+	struct libscols_line *row;
+
+	view->nr_ios++;
+	if (view->json) {
+		print_json(io);
+		return;
+	}
+	view->table = view->table ?: new_table();
+	row = add_row(view->table, io);
+	if (view->nr_lost) {
+		char *caption = format_text(LOST_LINE, view->nr_lost);
+
+		table_set_caption(row, caption);
+		free(caption);
+		view->nr_lost = 0;
+	}
+	if (view->nr_ios % MAX_ROWS == 0)
+		slow_view_finish(view);
+}
+
+void slow_view_lost(struct slow_view *view, uint64_t count)
+{
+	struct json_object *record;
+
+	if (!view->json) {
+		view->nr_lost += count;
+		return;
+	}
+	record = json_document();
+	json_set(record, "type", json_text("lost"));
+	json_set(record, "count", json_count(count));
+	json_print(record, stdout);
+}
+
+void slow_view_finish(struct slow_view *view)
+{
+	if (view->table)
+		table_print(view->table, stdout, &view->follows);
+	if (view->nr_lost)
+		printf(LOST_LINE "\n", view->nr_lost);
+	view->table = NULL;
+	view->nr_lost = 0;
+}

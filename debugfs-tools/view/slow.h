@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Entries of the slow log on standard output, as a table or as lines of JSON. */
+#ifndef IOTALLY_VIEW_SLOW_H
+#define IOTALLY_VIEW_SLOW_H
+
+#include "util/table.h"
+#include "util/values.h"
+
+/* Starts zeroed, but for @json. */
+struct slow_view {
+	bool json;
+	uint64_t nr_ios;
+	/* What waits to be printed: the rows, and then a loss. */
+	struct libscols_table *table;
+	uint64_t nr_lost;
+	bool follows;
+};
+
+/* 0 if the entry lacks @key. */
+uint64_t slow_value(const struct iotally_slow_io *io, const char *key);
+
+void slow_view_add(struct slow_view *view, const struct iotally_slow_io *io);
+void slow_view_lost(struct slow_view *view, uint64_t count);
+void slow_view_finish(struct slow_view *view);
+
+#endif /* IOTALLY_VIEW_SLOW_H */
