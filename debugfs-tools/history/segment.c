@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <zlib.h>
 
 #include "history/delta.h"
 #include "history/segment.h"
@@ -136,14 +137,10 @@ static char *unpack(const char *data, size_t size)
 	return NULL;
 }
 
-/* FNV-1a. libarchive puts no checksum in a frame, and a torn one may decode to other digits. */
+/* libarchive puts no checksum in a frame, and a torn one may decode to other digits. */
 static uint32_t checksum(const char *data, size_t size)
 {
-	uint32_t hash = 2166136261;
-
-	while (size--)
-		hash = (hash ^ (unsigned char)*data++) * 16777619;
-	return hash;
+	return crc32_z(0, (const Bytef *)data, size);
 }
 
 void segment_put_entry(FILE *out, const char *old, const char *text)
