@@ -72,7 +72,7 @@ promtool_finds_no_fault() {
 # bucket: at most half a bucket, 2^(1/16), apart.
 native_histograms_are_the_kernels() {
 	read_and_dump
-	start_prometheus --enable-feature=native-histograms
+	RULES=$TOP/debugfs-tools/alerts.yml start_prometheus --enable-feature=native-histograms
 	wait_for query_gives "histogram_count(iotally_service_seconds$READS)" $COUNT
 
 	assert_eq buckets "$(query "iotally_service_seconds$READS" \

@@ -31,14 +31,15 @@ has_started() {
 	listens "$1"
 }
 
-# start_prometheus [OPTION...]
+# start_prometheus [OPTION...]: it scrapes an exporter, and evaluates the file in RULES, if any.
+# Shorter intervals would leave an emulated guest no time for anything else.
 start_prometheus() {
 	cat >"$TMP/config" <<-EOF
-	global: { scrape_interval: 2s, evaluation_interval: 1s }
-	rule_files: [ "$TOP/debugfs-tools/alerts.yml" ]
+	global: { scrape_interval: 4s, evaluation_interval: 8s }
+	rule_files: [ ${RULES:-} ]
 	scrape_configs: [ { job_name: iotally, static_configs: [ { targets: [ "$EXPORTER" ] } ] } ]
 	EOF
-	start_server $EXPORTER iotally serve --queues --cgroups
+	start_server $EXPORTER iotally serve --cgroups
 	start_server $PROMETHEUS prometheus --web.listen-address=$PROMETHEUS \
 		--config.file="$TMP/config" --storage.tsdb.path="$TMP/data" "$@"
 }
@@ -49,8 +50,9 @@ query() {
 		jq -rc ".data.result | ${2:-.[0].value[1]}"
 }
 
+# For wait_for, whose own pause is too short for so costly a question.
 query_gives() {
-	[[ $(query "$1" 2>/dev/null) == "$2" ]]
+	[[ $(query "$1" 2>/dev/null) == "$2" ]] || ! sleep 1
 }
 
 # start_node_exporter OPTION...: with only the collectors that the options name.
