@@ -65,13 +65,15 @@ a_head_without_a_path() {
 	connect
 	assert_match "the path" "$DISK" '^nvme[0-9]+c[0-9]+n1$'
 	outage
-	start_reads "$HEAD"{,,}
+	start_limited_reads "$HEAD"{,,}
+	defer serve
 	assert_pending "$HEAD" 3
 	assert_stats "$HEAD" in_flight=0
 	assert_stats "$DISK" pending=0
 	serve
 	finish_reads
 	assert_stall_counted "$HEAD" 3
+	assert_not_throttled "$HEAD"
 	assert_stats "$DISK" read_ios=3
 	STALL=$((3 * STALL)) assert_not_blamed "$DISK" "$HEAD"
 	assert_settled "$DISK"

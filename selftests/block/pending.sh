@@ -90,6 +90,26 @@ behind_a_suspended() {
 	assert_not_blamed nullb0 "$DM"
 }
 
+# The kernel stamps a bio anew as dm resubmits it. Bios that are traced or limited have notes.
+a_noted_bio_keeps_its_wait() {
+	load
+	gated_volume
+	put "$DEBUGFS/control" reset
+	hold
+	if [[ $1 == traced ]]; then
+		trace_event iotally/iotally_complete
+		start_reads "$DM"
+	else
+		start_limited_reads "$DM"
+	fi
+	defer release
+	assert_pending "$DM" 1
+	release
+	finish_reads
+	assert_stall_counted "$DM" 1
+	[[ $1 == traced ]] || assert_not_throttled "$DM"
+}
+
 # Without DMA the controller swallows a read, and the reset takes it back. The queue
 # is quiesced once more than the reset knows, which keeps the reset from ending.
 parked_by_an_nvme_reset() {
@@ -166,5 +186,5 @@ a_hang_shows_while_a_freeze_waits() {
 run_cases multipath_without_a_path "in_a_scheduler "{mq-deadline,kyber} \
 	"behind_a_quiesced_queue "{none,mq-deadline}" "{0,1} without_timestamps \
 	"behind_a_suspended "{"gated_volume gate","queueing_multipath paths"} \
-	parked_by_an_nvme_reset a_frozen_queue_shows \
+	"a_noted_bio_keeps_its_wait "{traced,limited} parked_by_an_nvme_reset a_frozen_queue_shows \
 	"a_hang_shows_while_a_freeze_waits "{"none scheduler mq-deadline","mq-deadline nr_requests 16"}

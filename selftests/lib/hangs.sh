@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What tests of waiting I/O source: disks.sh, and ways to hold I/O up and to check that it shows.
+# What tests of waiting I/O source: cgroups.sh, and ways to hold I/O up and see that it shows.
 
-# shellcheck source=selftests/lib/disks.sh
-. "$(dirname "${BASH_SOURCE[0]}")/disks.sh"
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "${BASH_SOURCE[0]}")/cgroups.sh"
 
 HOLD_QUEUE=/sys/kernel/debug/hold_queue
 
@@ -70,6 +70,23 @@ assert_stall_counted() {
 	read_clock
 	assert_between "$1 read_latency_ns" "${S[read_latency_ns]?}" $(($2 * STALL)) \
 		$(($2 * (NOW - BEFORE)))
+}
+
+# start_limited_reads DEVICE...: as start_reads, in a cgroup whose limit they do not reach.
+start_limited_reads() {
+	mount_cgroups
+	make_cgroup limited
+	limit limited "$1" rbps=1000000000
+	put $CGROUPS/limited/cgroup.procs $BASHPID
+	defer put $CGROUPS/cgroup.procs $BASHPID
+	start_reads "$@"
+}
+
+# The stall is in the latency of that cgroup on DEVICE, and not in its time under io.max.
+assert_not_throttled() {
+	assert_child "$1" cgroup /limited read_latency_ns="${S[read_latency_ns]?}"
+	assert_between "$1 read_throttled_ns" \
+		"$(child_value "$1" cgroup /limited read_throttled_ns)" 1 $((STALL - 1))
 }
 
 # assert_not_blamed DEVICE UPPER: its reads took less than those of UPPER, by the stall.
