@@ -87,5 +87,5 @@ no_name_is_lost() {
 	assert_eq "lost with today's" "$(names iotally | comm -23 released -)" ""
 }
 
-run_cases what_it_had_works trace_works "says_to_reload "{"hist --latency","stat -x"} \
-	no_name_is_lost
+run_cases what_it_had_works trace_works no_name_is_lost \
+	"says_to_reload "{"hist --latency","stat -x","dump --cgroups","stat --partitions"}
