@@ -32,7 +32,7 @@ dkms_builds_and_signs_the_module_and_skips_unfit_kernels() {
 	unfit_kernel "${unfit[1]}" ''
 	unfit_kernel "${unfit[2]}" /CONFIG_PERF_EVENTS=/d
 
-	inside sh -c 'dpkg -i iotally_*.deb iotally-dkms_*.deb libiotally*.deb' | tee "$work/dpkg"
+	inside sh -c 'dpkg -i iotally_*.deb iotally-dkms_*.deb libiotally*.deb' |& tee "$work/dpkg"
 	same "kernels that were skipped" "$(grep -cx Skipped. "$work/dpkg")" ${#unfit[@]}
 	# What the installation of such a kernel runs.
 	inside dkms autoinstall -k "${unfit[0]}"
