@@ -2,11 +2,14 @@
 /* iotally profile */
 #include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "cmd/command.h"
+#include "profile/attach.h"
 #include "profile/profile.h"
 #include "profile/unwind.h"
 #include "trace/filter.h"
@@ -15,6 +18,7 @@
 #include "util/child.h"
 #include "util/input.h"
 #include "util/output.h"
+#include "util/schedule.h"
 #include "util/select.h"
 #include "util/units.h"
 
@@ -30,6 +34,7 @@
 enum { OPTION_BY = LONG_ONLY, OPTION_OP, OPTION_FOLDED, OPTION_GMON, OPTION_STACK, OPTION_BUFFER };
 
 static const struct command_option options[] = {
+	{ 'p', "pid", "PID", "Attach to a process, for as long as it or COMMAND runs" },
 	{ OPTION_BY, "by", "WEIGHT", "Weigh by 'bytes' (the default) or by 'count'" },
 	{ OPTION_OP, "op", "OPS", "Only these of read, write, discard and flush" },
 	{ 'n', "top", "N", "Show N functions (20)" },
@@ -62,6 +67,10 @@ struct session {
 	struct profile profile;
 	struct rings_request request;
 	uint64_t top, stack_bytes;
+	/* The process of -p, or 0, and the samples that were of other processes. */
+	pid_t pid;
+	int pid_fd;
+	uint64_t strangers;
 	char *filter;
 	struct iotally_counter **switches;
 	size_t nr_switches;
@@ -83,17 +92,28 @@ static void add_sample(struct profile *profile, const struct sample_record *reco
 	profile_add(profile, &sample);
 }
 
-static void handle_record(void *profile, const struct perf_event_header *record)
+static void handle_record(void *context, const struct perf_event_header *record)
 {
-	if (record->type == PERF_RECORD_SAMPLE)
-		add_sample(profile, (const struct sample_record *)record);
+	struct session *session = context;
+
+	if (session->pid && !processes_concern(record))
+		session->strangers += record->type == PERF_RECORD_SAMPLE;
+	else if (record->type == PERF_RECORD_SAMPLE)
+		add_sample(&session->profile, (const struct sample_record *)record);
 	else
 		processes_update(record);
 }
 
 static void read_option(struct session *session, int key, const char **operations)
 {
+	uint64_t pid;
+
 	switch (key) {
+	case 'p':
+		if (session->pid || !parse_count(optarg, &pid) || !pid || pid > INT_MAX)
+			die_usage("-p takes one process id, not '%s'", optarg);
+		session->pid = pid;
+		break;
 	case OPTION_BY:
 		session->profile.by_count = !strcmp(optarg, "count");
 		if (!session->profile.by_count && strcmp(optarg, "bytes"))
@@ -149,7 +169,9 @@ static void switch_on(struct session *session, const char *device)
 	session->switches = allocated(reallocarray(session->switches, session->nr_switches + 1,
 						   sizeof(*session->switches)));
 	session->switches[session->nr_switches++] =
-		must(iotally_counter_open_thread("read_bios", device, IOTALLY_COUNTER_CHILDREN));
+		must(session->pid ?
+		     iotally_counter_open_process("read_bios", session->pid, device, IOTALLY_COUNTER_CHILDREN) :
+		     iotally_counter_open_thread("read_bios", device, IOTALLY_COUNTER_CHILDREN));
 }
 
 /* The filter keeps out what fires for the sake of someone else's counters. */
@@ -174,23 +196,29 @@ static void choose_disks(struct session *session, char **operands, int count)
 	iotally_selection_free(selection);
 }
 
-/* The events are ours, and stay disabled. The command's copies wake up when it is executed. */
+/*
+ * For a command, the events are ours and stay disabled: its copies wake up when it is
+ * executed. For -p they are of all tasks, which takes no event for each thread and CPU.
+ */
 static struct rings *start_sampling(struct session *session)
 {
 	struct perf_event_attr *attr = &session->request.attr;
 
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
-	attr->inherit = 1;
-	attr->enable_on_exec = 1;
+	attr->inherit = !session->pid;
+	attr->enable_on_exec = !session->pid;
+	session->request.pid = session->pid ? -1 : 0;
 	processes_request(attr);
 	unwind_request(attr, (session->stack_bytes + 7) & ~7U);
 	session->request.filter = session->filter;
 	return rings_open(&session->request);
 }
 
-static void say_totals(const struct profile *profile, struct rings_totals totals)
+static void say_totals(const struct session *session, struct rings_totals totals)
 {
-	uint64_t lost = totals.hits - profile->total.bios, bytes = profile->total.bytes;
+	const struct profile *profile = &session->profile;
+	uint64_t hits = totals.hits - session->strangers;
+	uint64_t lost = hits - profile->total.bios, bytes = profile->total.bytes;
 
 	say("%" PRIu64 " bios and %s sampled, %" PRIu64 " lost%s", profile->total.bios,
 	    bytes ? human_total(bytes, IOTALLY_UNIT_BYTES).text : "0 bytes", lost,
@@ -198,7 +226,7 @@ static void say_totals(const struct profile *profile, struct rings_totals totals
 	if (totals.lost > lost)
 		say("%" PRIu64 " records of processes were lost, so names may be wrong: raise --buffer",
 		    totals.lost - lost);
-	if (!totals.hits)
+	if (!hits)
 		say("buffered writes are submitted later, by kernel threads, and cached reads not at all");
 }
 
@@ -229,7 +257,7 @@ static bool write_outputs(const struct session *session)
 	return !files[GMON] || write_gmon(&session->profile, files[GMON], session->paths[GMON]);
 }
 
-/* Each process that is being unwound keeps its files open. */
+/* Each process that is being unwound keeps its files open, and -p takes one for each thread. */
 static void allow_many_files(void)
 {
 	struct rlimit limit;
@@ -240,17 +268,38 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* Records flow first, so that no mapping falls between them and what /proc says. */
+static void attach(const struct session *session, struct rings *rings, sigset_t *signals)
+{
+	rings_enable(rings);
+	attach_describe(session->pid);
+	if (signals) {
+		sigaddset(signals, SIGINT);
+		sigaddset(signals, SIGTERM);
+		sigprocmask(SIG_BLOCK, signals, NULL);
+	}
+	say("profiling process %d until %s", session->pid, signals ? "it ends, or Ctrl-C" : "the command ends");
+}
+
 static bool sample(struct session *session, struct rings *rings, struct child *child, char **command)
 {
-	if (!child_start(child, command))
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	if (session->pid)
+		attach(session, rings, command ? NULL : &signals);
+	if (command && !child_start(child, command))
 		return false;
 	allow_many_files();
-	while (!child_wait(child, 0)) {
+	while (command ? !child_wait(child, 0) :
+			 !attach_has_ended(session->pid_fd) && !wait_for_signal(&signals, NULL, 0)) {
 		rings_wait(rings, REFRESH_MS);
+		if (session->pid)
+			rings_follow_cpus(rings);
 		rings_deliver(rings, false);
 	}
 	rings_finish(rings);
-	say_totals(&session->profile, rings_totals(rings));
+	say_totals(session, rings_totals(rings));
 	return write_outputs(session);
 }
 
@@ -258,6 +307,8 @@ static void end_session(struct session *session)
 {
 	while (session->nr_switches)
 		iotally_counter_close(session->switches[--session->nr_switches]);
+	if (session->pid)
+		close(session->pid_fd);
 	free(session->switches);
 	free(session->filter);
 	profile_free(&session->profile);
@@ -273,7 +324,7 @@ static int profile_main(int argc, char **argv)
 			.size = DEFAULT_BUFFER,
 			.may_shrink = true,
 			.handle = handle_record,
-			.context = &session.profile,
+			.context = &session,
 		},
 		.top = DEFAULT_TOP,
 		.stack_bytes = DEFAULT_STACK,
@@ -284,10 +335,14 @@ static int profile_main(int argc, char **argv)
 	bool done;
 
 	read_options(&session, argc, argv);
-	if (!command)
-		die_usage("put '--' and a command at the end");
+	if (!command && !session.pid)
+		die_usage("put '--' and a command at the end, or give -p PID");
 	/* First, because it needs root: lesser permissions would be no remedy. */
 	session.request.attr.config = tracepoint_find("iotally_submit", fields);
+	if (session.pid) {
+		allow_many_files();
+		session.pid_fd = attach_open(session.pid);
+	}
 	choose_disks(&session, argv + optind, argc - optind);
 	rings = start_sampling(&session);
 	for (int i = 0; i < NR_OUTPUTS; i++)
@@ -305,11 +360,12 @@ static int profile_main(int argc, char **argv)
 
 const struct command profile_command = {
 	.name = "profile",
-	.operands = "[DEVICE...] -- COMMAND [ARGUMENT...]",
-	.summary = "Run a command, and show the functions that submit its I/O",
+	.operands = "[DEVICE...] [-- COMMAND [ARGUMENT...]]",
+	.summary = "Show the functions that submit the I/O of a command or a process",
 	.options = options,
 	.examples =
 	"  iotally profile -- ./server                    Who moves the bytes\n"
+	"  iotally profile -p 1234 -- sleep 10            Ten seconds of a running process\n"
 	"  iotally profile --by count --op flush -- ./db  Who flushes\n"
 	"  iotally profile --folded io.folded -- make     For a flame graph\n"
 	"  iotally profile --gmon gmon.out -- ./app       For 'gprof ./app'\n",

@@ -99,6 +99,30 @@ static bool open_path(struct binary *binary, const char *path)
 	return false;
 }
 
+struct binary *binary_get_at(const char *path, const char *link)
+{
+	struct binary opened = {}, *binary;
+	const void *bytes;
+	ssize_t size;
+
+	elf_version(EV_CURRENT);
+	size = open_path(&opened, link) ? dwelf_elf_gnu_build_id(opened.elf, &bytes) : 0;
+	if (size > 0 && (size_t)size <= sizeof(opened.build_id.bytes)) {
+		opened.build_id.size = size;
+		memcpy(opened.build_id.bytes, bytes, size);
+	}
+	binary = binary_get(path, &opened.build_id);
+	if (opened.elf && !binary->elf) {
+		binary->elf = opened.elf;
+		binary->fd = opened.fd;
+		binary->was_tried = true;
+	} else if (opened.elf) {
+		elf_end(opened.elf);
+		close(opened.fd);
+	}
+	return binary;
+}
+
 bool binary_open(struct binary *binary, pid_t pid)
 {
 	char *inside;

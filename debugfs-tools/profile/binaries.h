@@ -41,6 +41,9 @@ struct site {
 extern struct site unknown_site, kernel_site;
 
 struct binary *binary_get(const char *path, const struct build_id *build_id);
+
+/* The same for the file that can be opened as @link now, and is known as @path. */
+struct binary *binary_get_at(const char *path, const char *link);
 void binaries_free(void);
 
 /* Open the file as the process @pid sees it. False if it is gone or was replaced. */

@@ -84,7 +84,7 @@ void processes_free(void)
 	processes = NULL;
 }
 
-static void add_mapping(struct process *process, struct mapping mapping)
+void process_map(struct process *process, struct mapping mapping)
 {
 	process->mappings = allocated(reallocarray(process->mappings, process->nr_mappings + 1,
 						   sizeof(mapping)));
@@ -105,11 +105,11 @@ static void unmap(struct process *process, uint64_t start, uint64_t end)
 		if (end < old.end) {
 			after.offset += end - old.start;
 			after.start = end;
-			add_mapping(process, after);
+			process_map(process, after);
 		}
 		if (old.start < start) {
 			old.end = start;
-			add_mapping(process, old);
+			process_map(process, old);
 		}
 	}
 }
@@ -132,7 +132,7 @@ static void on_mmap(const struct mmap_record *record)
 		memcpy(build_id.bytes, record->build_id, build_id.size);
 	}
 	mapping.binary = binary_get(record->path, &build_id);
-	add_mapping(process, mapping);
+	process_map(process, mapping);
 	/* The kernel maps a program before its interpreter. */
 	if (!process->program)
 		process->program = mapping.binary;
@@ -164,17 +164,39 @@ static void on_fork(const struct task_record *record)
 	child->program = parent->program;
 	memcpy(child->command, parent->command, COMMAND_SIZE);
 	for (size_t i = 0; i < parent->nr_mappings; i++)
-		add_mapping(child, parent->mappings[i]);
+		process_map(child, parent->mappings[i]);
 }
 
 static void on_exit_thread(const struct task_record *record)
 {
 	struct process *process = process_get(record->pid);
 
-	if (--process->nr_threads)
+	if (process->is_attached || --process->nr_threads)
 		return;
 	tdelete(process, &processes, compare_processes);
 	free_process(process);
+}
+
+bool processes_concern(const struct perf_event_header *record)
+{
+	/* Each of these types starts with its pid. */
+	const struct task_record *task = (const struct task_record *)record;
+	struct process key = {};
+
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+		key.pid = task->parent_pid;
+		break;
+	case PERF_RECORD_SAMPLE:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_EXIT:
+		key.pid = task->pid;
+		break;
+	default:
+		return false;
+	}
+	return tfind(&key, &processes, compare_processes);
 }
 
 void processes_update(const struct perf_event_header *record)

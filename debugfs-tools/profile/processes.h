@@ -19,6 +19,8 @@ struct mapping {
 struct process {
 	pid_t pid;
 	unsigned int nr_threads;
+	/* It ran before the first record, so nobody has counted its threads. */
+	bool is_attached;
 	/* Padded with NULs. */
 	char command[COMMAND_SIZE];
 	/* The file that it executed, or NULL. */
@@ -37,6 +39,10 @@ void processes_update(const struct perf_event_header *record);
 
 /* A process that no record has told of has no mappings. */
 struct process *process_get(pid_t pid);
+void process_map(struct process *process, struct mapping mapping);
 void processes_free(void);
+
+/* Whether a record or a sample is of a process that is known, or tells of a child of one. */
+bool processes_concern(const struct perf_event_header *record);
 
 #endif /* IOTALLY_PROCESSES_H */

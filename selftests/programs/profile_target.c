@@ -5,12 +5,14 @@
  *	profile_target DISK ROUNDS count	three reads of 4 KiB against one
  *	profile_target DISK ROUNDS bytes	a write of 24 KiB against two reads of 4 KiB
  *	profile_target DISK ROUNDS spread	the same, in a thread and a renamed child
+ *	profile_target DISK ROUNDS later	as spread, and in an older thread, once stdin ends
  */
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -62,14 +64,32 @@ static int spread(void)
 	       wait(&status) < 0 || status;
 }
 
+static void *work_later(void *unused)
+{
+	getchar();
+	return work(unused);
+}
+
+/* It says when its second thread exists. */
+static int later(void)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, work_later, NULL) || puts("ready") < 0 || fflush(stdout))
+		return 1;
+	return pthread_join(thread, NULL) || spread();
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4)
-		errx(2, "usage: profile_target DISK ROUNDS count|bytes|spread");
+		errx(2, "usage: profile_target DISK ROUNDS count|bytes|spread|later");
 	disk = open(argv[1], O_RDWR | O_DIRECT);
 	if (disk < 0)
 		err(1, "%s", argv[1]);
 	rounds = atoi(argv[2]);
 	by_count = !strcmp(argv[3], "count");
+	if (!strcmp(argv[3], "later"))
+		return later();
 	return strcmp(argv[3], "spread") ? !!work(NULL) : spread();
 }
