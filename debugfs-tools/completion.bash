@@ -35,6 +35,14 @@ _iotally_devices() {
 	} 2>/dev/null)
 }
 
+_iotally_cgroups() {
+	local root=${IOTALLY_SYSROOT-}/sys/fs/cgroup path
+
+	while read -r path; do
+		COMPREPLY+=("$(printf %q "${path#"$root"}")")
+	done < <(compgen -d -- "$root${1:-/}")
+}
+
 _iotally() {
 	local program=$1 word=$2 previous=$3 help argument i
 
@@ -66,8 +74,14 @@ _iotally() {
 		_iotally_words "$(_iotally_section Columns <<<"$help")" "$word"
 	elif [[ ${argument-} == OPS ]]; then
 		_iotally_list "read write discard flush" "$word"
+	elif [[ ${argument-} == PID ]]; then
+		_iotally_words "$(cd /proc && echo [0-9]*)" "$word"
+	elif [[ $previous == --cgroup ]]; then
+		_iotally_cgroups "$word"
 	elif [[ ${argument-} == WEIGHT ]]; then
 		_iotally_words "bytes count" "$word"
+	elif [[ ${argument-} == DEVICE && $word == */* ]]; then
+		_iotally_files "$word"
 	elif [[ ${argument-} == DEVICE ]]; then
 		_iotally_devices "$word"
 	elif [[ ${argument-} && $argument != FILE ]]; then

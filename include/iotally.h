@@ -273,6 +273,9 @@ const char *iotally_device_dm_name(const struct iotally_device *device);
 const char *iotally_device_model(const struct iotally_device *device);
 const char *iotally_device_serial(const struct iotally_device *device);
 
+/* The same for a disk's WWID, or the UUID of a dm or md device. This never waits. */
+const char *iotally_device_wwid(const struct iotally_device *device);
+
 /* Whether iotally_device_serial() may have to wait for the disk. This call never does. */
 bool iotally_device_serial_may_block(const struct iotally_device *device);
 
@@ -476,14 +479,25 @@ struct iotally_snapshot *iotally_window_reset(const struct iotally_selection *se
  * DOC: Selections
  *
  * A selection holds operands as a user types them: the name of a device, of a
- * partition or of a dm device, a path under /dev, or a glob of any of these. A
- * partition stands for its disk. An empty selection, or NULL, matches all.
- * Paths and partitions are looked up when they are added, and that is used
- * only for snapshots of the running kernel.
+ * partition or of a dm device, VG/LV, a path under /dev, or a glob of any of these.
+ * A partition selects its disk and, among its children, itself. An empty selection,
+ * or NULL, matches all. Paths serve only for snapshots of the running kernel, and
+ * are looked up anew for each. One that leads nowhere any more keeps the device
+ * that it led to last.
  */
 
 struct iotally_selection *iotally_selection_new(void);
 void iotally_selection_free(struct iotally_selection *selection);
+
+/*
+ * A finder gives meaning to more operands, such as mount points. It returns names from
+ * /sys/class/block, one a line, for free(); or NULL. It is asked about an operand that
+ * is no such name and not under /dev, when that is added and for each new snapshot.
+ */
+typedef char *(*iotally_finder)(const char *operand);
+
+/* For the operands that are added from now on. */
+void iotally_selection_set_finder(struct iotally_selection *selection, iotally_finder finder);
 
 /* Return: 0, or -1 for want of memory. The operand is copied. */
 int iotally_selection_add(struct iotally_selection *selection, const char *operand);
@@ -491,6 +505,7 @@ int iotally_selection_add(struct iotally_selection *selection, const char *opera
 /*
  * The kinds of children, of enum iotally_children, that iotally_window_reset() and
  * a recorder read with the selected devices. At first, and for NULL, there are none.
+ * A partition as operand adds IOTALLY_PARTITIONS.
  */
 void iotally_selection_set_children(struct iotally_selection *selection, unsigned int children);
 unsigned int iotally_selection_children(const struct iotally_selection *selection);
@@ -584,6 +599,12 @@ int iotally_control(enum iotally_action action, const struct iotally_selection *
  * in it. The text may be compressed with gzip, bzip2, xz or zstd. Its memory does
  * not grow with the length of the file.
  */
+
+/*
+ * Whether a file is meant for a reader: its start, which this reads, has a header. That
+ * is also true of a file that is empty or cannot be read, for which a reader gives the cause.
+ */
+bool iotally_file_has_snapshots(int fd);
 
 /**
  * iotally_reader_new() - read snapshots from a file descriptor

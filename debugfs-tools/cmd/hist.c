@@ -199,7 +199,8 @@ static int hist(int argc, char **argv)
 			view.chosen |= OPTION_BIT(key);
 	}
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	if (!span.path && nr_devices && is_file_operand(argv[optind])) {
+	/* With an interval, a file stands for its device, and reading it might hang. */
+	if (!span.path && nr_devices && !schedule.interval_ns && is_file_operand(argv[optind])) {
 		span.path = argv[optind++];
 		nr_devices--;
 	}

@@ -356,7 +356,8 @@ static int stat_main(int argc, char **argv)
 	choose_columns(&view, NULL);
 	view.name_width = view.list ? 0 : NAME_WIDTH;
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	if (!span.path && nr_devices && is_file_operand(argv[optind])) {
+	/* With an interval, a file stands for its device, and reading it might hang. */
+	if (!span.path && nr_devices && !schedule.interval_ns && is_file_operand(argv[optind])) {
 		span.path = argv[optind++];
 		nr_devices--;
 	}

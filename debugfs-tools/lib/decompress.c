@@ -5,8 +5,10 @@
  */
 #include <archive.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "parse.h"
 #include "reader.h"
 #include "words.h"
 
@@ -87,7 +89,7 @@ static void free_file(struct iot_stream *stream)
 	free(file);
 }
 
-struct iotally_reader *iotally_reader_new(int fd, const char *name)
+static struct iot_stream *new_stream(int fd)
 {
 	struct file_stream *file = iot_zalloc(sizeof(*file));
 
@@ -97,8 +99,35 @@ struct iotally_reader *iotally_reader_new(int fd, const char *name)
 	file->fd = fd;
 	file->archive = archive_read_new();
 	if (file->archive)
-		return iot_reader_new(&file->stream, name);
+		return &file->stream;
 	free(file);
 	iot_no_memory();
 	return NULL;
+}
+
+struct iotally_reader *iotally_reader_new(int fd, const char *name)
+{
+	struct iot_stream *stream = new_stream(fd);
+
+	return stream ? iot_reader_new(stream, name) : NULL;
+}
+
+bool iotally_file_has_snapshots(int fd)
+{
+	struct iot_stream *stream = new_stream(fd);
+	size_t seen = 0, matched = 0;
+	const char *block;
+	ssize_t size = -1;
+
+	while (stream && seen <= MAX_PROSE_BYTES && matched < strlen(MAGIC_PREFIX) &&
+	       (size = read_text(stream, "the file", &block)) > 0) {
+		/* Without its zeros, a copy in UTF-16 matches too. */
+		for (ssize_t i = 0; i < size && matched < strlen(MAGIC_PREFIX); i++)
+			if (block[i])
+				matched = block[i] == MAGIC_PREFIX[matched] ? matched + 1 : block[i] == *MAGIC_PREFIX;
+		seen += size;
+	}
+	if (stream)
+		free_file(stream);
+	return size < 0 || !seen || matched == strlen(MAGIC_PREFIX);
 }

@@ -211,7 +211,7 @@ const struct iot_values *iot_locate(const struct iotally_device *device, size_t 
 				    const struct iotally_field *field, uint64_t *key);
 
 /* device.c */
-enum iot_identity { IOT_DM_NAME, IOT_MODEL, IOT_SERIAL, IOT_NR_IDENTITIES };
+enum iot_identity { IOT_DM_NAME, IOT_MODEL, IOT_SERIAL, IOT_WWID, IOT_NR_IDENTITIES };
 
 struct iotally_device {
 	struct iotally_snapshot *snapshot;
@@ -344,7 +344,7 @@ struct iotally_snapshot *iot_read_slow_log(const char *load, uint64_t after);
 __printf(2, 3) bool iot_path(char path[PATH_MAX], const char *format, ...);
 /* What a live disk is, whatever its name, or NULL. The disk is not asked, so this never waits. */
 const char *iot_sysfs_identity(const struct iotally_device *device);
-/* The disk of the block device that the sysfs directory or link @path stands for. */
-bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], bool *is_partition);
+/* The disk, and the partition or else "", that the sysfs directory or link @path stands for. */
+bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], char partition[NAME_MAX + 1]);
 
 #endif /* IOTALLY_INTERNAL_H */

@@ -8,6 +8,8 @@
 #define FORMAT_VERSION		1
 #define SNAPSHOT_MAGIC		"iotally-snapshot"
 #define RECORDING_MAGIC		"iotally-recording"
+/* What both start with. */
+#define MAGIC_PREFIX		"iotally-"
 
 /* The values of a device or a child so far, in the order of the text. */
 struct iot_collected {

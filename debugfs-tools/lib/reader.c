@@ -11,8 +11,6 @@
 #include "words.h"
 
 #define BYTE_ORDER_MARK		"\xef\xbb\xbf"
-/* What both kinds of header start with. */
-#define MAGIC_PREFIX		"iotally-"
 
 struct iotally_reader {
 	/* The input is a stream, block by block in @text; or else a text; or else a file. */

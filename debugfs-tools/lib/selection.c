@@ -1,29 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the operands that users type to devices. */
+/* The devices, partitions and cgroups that a user chose. */
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 
-#include "internal.h"
-
-/* A disk that an operand stands for on this machine. */
-struct disk {
-	struct disk *next;
-	const char *name;
-};
-
-struct operand {
-	const char *text;
-	/* The text without /dev/ or /dev/mapper/, for names and dm names. */
-	const char *pattern;
-	struct disk *disks;
-	const char *partition_of;
-	/* It is a path that exists, but is no disk. */
-	bool is_other_file;
-};
+#include "operand.h"
 
 struct cgroup_glob {
 	struct cgroup_glob *next;
@@ -35,8 +16,12 @@ struct iotally_selection {
 	struct cgroup_glob *cgroups;
 	unsigned int children;
 	struct iot_arena arena;
-	struct operand *operands;
+	iotally_finder finder;
+	struct iot_operand *operands;
 	size_t count;
+	bool names_partition;
+	/* The time of the last snapshot for which the operands were looked up. */
+	uint64_t followed_ns;
 };
 
 struct iotally_selection *iotally_selection_new(void)
@@ -48,6 +33,8 @@ void iotally_selection_free(struct iotally_selection *selection)
 {
 	if (!selection)
 		return;
+	for (size_t i = 0; i < selection->count; i++)
+		iot_operand_free(&selection->operands[i]);
 	iot_arena_free(&selection->arena);
 	free(selection->operands);
 	free(selection);
@@ -58,104 +45,35 @@ bool iot_selection_is_all(const struct iotally_selection *selection)
 	return !selection || !selection->count;
 }
 
-static const char *skip_prefix(const char *text, const char *prefix)
+void iotally_selection_set_finder(struct iotally_selection *selection, iotally_finder finder)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
-static bool is_glob(const char *text)
-{
-	return strpbrk(text, "*?[");
-}
-
-static int add_disk(struct iot_arena *arena, struct operand *operand, const char *sysfs_path)
-{
-	char name[NAME_MAX + 1];
-	bool is_partition;
-	struct disk *disk;
-
-	if (!iot_sysfs_disk(sysfs_path, name, &is_partition))
-		return 0;
-	disk = iot_alloc(arena, sizeof(*disk));
-	if (!disk)
-		return -1;
-	disk->name = iot_strdup(arena, name);
-	if (!disk->name)
-		return -1;
-	disk->next = operand->disks;
-	operand->disks = disk;
-	if (is_partition && !is_glob(operand->text))
-		operand->partition_of = disk->name;
-	return 0;
-}
-
-static int add_name(struct iot_arena *arena, struct operand *operand, const char *name)
-{
-	char path[PATH_MAX];
-
-	if (!*name || *name == '.' || strchr(name, '/') ||
-	    !iot_path(path, "/sys/class/block/%s", name))
-		return 0;
-	return add_disk(arena, operand, path);
-}
-
-/* By device number, since a node may have any name. The disk is not opened. */
-static int add_node(struct iot_arena *arena, struct operand *operand, const char *node)
-{
-	char path[PATH_MAX];
-	struct stat st;
-
-	if (stat(node, &st))
-		return 0;
-	if (!S_ISBLK(st.st_mode)) {
-		operand->is_other_file = !is_glob(operand->text);
-		return 0;
-	}
-	if (!iot_path(path, "/sys/dev/block/%u:%u", major(st.st_rdev), minor(st.st_rdev)))
-		return 0;
-	return add_disk(arena, operand, path);
-}
-
-static int add_path(struct iot_arena *arena, struct operand *operand)
-{
-	const char *path = operand->text;
-	char rooted[PATH_MAX];
-	glob_t found = {};
-	int ret = 0;
-
-	if (skip_prefix(path, "/dev/") && iot_path(rooted, "%s", path))
-		path = rooted;
-	/* udev writes blanks in the names of links as \x20. */
-	if (glob(path, GLOB_NOESCAPE | GLOB_NOCHECK, NULL, &found) == GLOB_NOSPACE)
-		ret = iot_no_memory();
-	for (size_t i = 0; !ret && i < found.gl_pathc; i++)
-		ret = add_node(arena, operand, found.gl_pathv[i]);
-	globfree(&found);
-	return ret;
+	selection->finder = finder;
 }
 
 int iotally_selection_add(struct iotally_selection *selection, const char *text)
 {
-	struct operand *operands, operand = {};
-	struct iot_arena *arena = &selection->arena;
+	struct iot_operand *operands = iot_grow(selection->operands, selection->count, sizeof(*operands));
 
-	operands = iot_grow(selection->operands, selection->count, sizeof(*operands));
 	if (!operands)
 		return -1;
 	selection->operands = operands;
-
-	operand.text = iot_strdup(arena, text);
-	if (!operand.text)
+	if (iot_operand_init(&operands[selection->count], &selection->arena, text, selection->finder))
 		return -1;
-	operand.pattern = skip_prefix(operand.text, "/dev/mapper/") ?:
-			  skip_prefix(operand.text, "/dev/") ?: operand.text;
-	if (strchr(text, '/') && add_path(arena, &operand))
-		return -1;
-	if (!operand.disks && !skip_prefix(text, "/dev/mapper/") &&
-	    add_name(arena, &operand, operand.pattern))
-		return -1;
-	operands[selection->count++] = operand;
+	selection->names_partition |= operands[selection->count++].partition_of != NULL;
+	selection->followed_ns = 0;
 	return 0;
+}
+
+/* What operands lead to is a cache, which a constant selection may update too. */
+static void follow(const struct iotally_selection *constant, const struct iotally_snapshot *snapshot)
+{
+	struct iotally_selection *selection = (struct iotally_selection *)constant;
+
+	if (!snapshot->live || snapshot->time_ns <= selection->followed_ns)
+		return;
+	selection->followed_ns = snapshot->time_ns;
+	for (size_t i = 0; i < selection->count; i++)
+		iot_operand_follow(&selection->operands[i], snapshot);
 }
 
 void iotally_selection_set_children(struct iotally_selection *selection, unsigned int children)
@@ -165,12 +83,15 @@ void iotally_selection_set_children(struct iotally_selection *selection, unsigne
 
 unsigned int iotally_selection_children(const struct iotally_selection *selection)
 {
-	return selection ? selection->children | (selection->cgroups ? IOTALLY_CGROUPS : 0) : 0;
+	if (!selection)
+		return 0;
+	return selection->children | (selection->cgroups ? IOTALLY_CGROUPS : 0) |
+	       (selection->names_partition ? IOTALLY_PARTITIONS : 0);
 }
 
 int iotally_selection_add_cgroup(struct iotally_selection *selection, const char *text)
 {
-	const char *path = skip_prefix(text, "/sys/fs/cgroup");
+	const char *path = iot_skip_prefix(text, "/sys/fs/cgroup");
 	struct cgroup_glob *glob;
 	size_t length;
 
@@ -190,7 +111,7 @@ int iotally_selection_add_cgroup(struct iotally_selection *selection, const char
 /* systemd writes a dash in a name as \x2d, so a backslash is no escape. */
 static bool is_at_or_below(const char *glob, const char *path)
 {
-	const char *rest = skip_prefix(path, glob);
+	const char *rest = iot_skip_prefix(path, glob);
 
 	return (rest && (!*rest || *rest == '/')) || !fnmatch(glob, path, FNM_NOESCAPE | FNM_LEADING_DIR);
 }
@@ -217,9 +138,15 @@ bool iotally_selection_matches_scope(const struct iotally_selection *selection,
 
 	if (!child)
 		return index < iotally_scope_count(device, scope);
-	if (!(iotally_selection_children(selection) & 1U << scope))
+	if (!selection)
 		return false;
-	return scope != IOTALLY_SCOPE_CGROUP || iotally_selection_matches_cgroup(selection, child->name);
+	if (scope == IOTALLY_SCOPE_CGROUP)
+		return iotally_selection_children(selection) & IOTALLY_CGROUPS &&
+		       iotally_selection_matches_cgroup(selection, child->name);
+	for (size_t i = 0; i < selection->count; i++)
+		if (iot_operand_is_partition(&selection->operands[i], device, child))
+			return true;
+	return selection->children & 1U << scope;
 }
 
 const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index)
@@ -227,48 +154,28 @@ const char *iotally_selection_disk(const struct iotally_selection *selection, si
 	return selection && index < selection->count ? selection->operands[index].partition_of : NULL;
 }
 
-static bool name_matches(const char *pattern, const char *name)
-{
-	return name && (!strcmp(pattern, name) || !fnmatch(pattern, name, FNM_NOESCAPE));
-}
-
-static bool operand_matches(const struct operand *operand, const struct iotally_device *device)
-{
-	if (device->snapshot->live && operand->disks) {
-		for (const struct disk *disk = operand->disks; disk; disk = disk->next)
-			if (!strcmp(disk->name, device->name))
-				return true;
-		/* A glob goes on to match what appears later. */
-		if (!is_glob(operand->text))
-			return false;
-	}
-	if (!skip_prefix(operand->text, "/dev/mapper/") &&
-	    name_matches(operand->pattern, device->name))
-		return true;
-	return name_matches(operand->pattern, iotally_device_dm_name(device));
-}
-
 bool iotally_selection_matches(const struct iotally_selection *selection,
 			       const struct iotally_device *device)
 {
 	if (iot_selection_is_all(selection))
 		return true;
+	follow(selection, device->snapshot);
 	for (size_t i = 0; i < selection->count; i++)
-		if (operand_matches(&selection->operands[i], device))
+		if (iot_operand_matches(&selection->operands[i], device))
 			return true;
 	return false;
 }
 
-static int check_operand(const struct operand *operand, const struct iotally_snapshot *snapshot)
+static int check_operand(const struct iot_operand *operand, const struct iotally_snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
-		if (operand_matches(operand, snapshot->devices[i]))
+		if (iot_operand_matches(operand, snapshot->devices[i]))
 			return 0;
 	if (!snapshot->live)
 		return iot_fail(ENXIO, "no device '%s' in the file: 'iotally list -f FILE' shows those that it has",
 				operand->text);
 	if (operand->is_other_file)
-		return iot_fail(ENXIO, "'%s' is not a block device: 'iotally list' shows the devices",
+		return iot_fail(ENXIO, "'%s' is not a block device, nor on one: 'iotally list' shows the devices",
 				operand->text);
 	return iot_fail(ENXIO, "no device '%s': 'iotally list' shows the devices", operand->text);
 }
@@ -276,7 +183,10 @@ static int check_operand(const struct operand *operand, const struct iotally_sna
 int iotally_selection_check(const struct iotally_selection *selection,
 			    const struct iotally_snapshot *snapshot)
 {
-	for (size_t i = 0; selection && i < selection->count; i++)
+	if (iot_selection_is_all(selection))
+		return 0;
+	follow(selection, snapshot);
+	for (size_t i = 0; i < selection->count; i++)
 		if (check_operand(&selection->operands[i], snapshot))
 			return -1;
 	return 0;

@@ -23,12 +23,13 @@ static const struct identity {
 	struct place {
 		const char *file;
 		size_t skip;
-	} places[4];
+	} places[5];
 } identities[IOT_NR_IDENTITIES] = {
 	[IOT_DM_NAME] = { "dm_name", { { "dm/name", 0 } } },
 	[IOT_MODEL] = { "model", { { "device/model", 0 }, { "device/name", 0 } } },
 	[IOT_SERIAL] = { "serial", { { "device/serial", 0 }, { ASKED_SERIAL, 0 },
 				     { "device/vpd_pg80", VPD_HEADER_BYTES } } },
+	[IOT_WWID] = { "wwid", { { "wwid", 0 }, { "device/wwid", 0 }, { "dm/uuid", 0 }, { "md/uuid", 0 } } },
 };
 
 bool iot_path(char path[PATH_MAX], const char *format, ...)
@@ -44,18 +45,20 @@ bool iot_path(char path[PATH_MAX], const char *format, ...)
 	return length < PATH_MAX;
 }
 
-bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], bool *is_partition)
+bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], char partition[NAME_MAX + 1])
 {
 	char real[PATH_MAX + sizeof("/partition")], *end;
+	bool is_partition;
 
 	if (!realpath(path, real))
 		return false;
 	end = real + strlen(real);
 	memcpy(end, "/partition", sizeof("/partition"));
-	*is_partition = !access(real, F_OK);
+	is_partition = !access(real, F_OK);
 	*end = '\0';
+	snprintf(partition, NAME_MAX + 1, "%s", is_partition ? basename(real) : "");
 	/* A partition's directory is inside its disk's. */
-	if (*is_partition)
+	if (is_partition)
 		*strrchr(real, '/') = '\0';
 	snprintf(disk, NAME_MAX + 1, "%s", basename(real));
 	return true;
@@ -104,8 +107,9 @@ static const char *get_identity(const struct iotally_device *constant, enum iot_
 
 	if (!*text) {
 		const struct place *place = identities[which].places;
-		/* Only dm devices have the name, and they have nothing else. */
-		bool look = in_sysfs(device) && has_layer(device, "dm") == (which == IOT_DM_NAME);
+		/* Only dm devices have the name, and they have neither model nor serial number. */
+		bool look = in_sysfs(device) &&
+			    (which == IOT_WWID || has_layer(device, "dm") == (which == IOT_DM_NAME));
 
 		*text = iotally_device_attr(device, identities[which].key);
 		while (!*text && look && place->file)
@@ -128,6 +132,14 @@ const char *iotally_device_model(const struct iotally_device *device)
 const char *iotally_device_serial(const struct iotally_device *device)
 {
 	return get_identity(device, IOT_SERIAL);
+}
+
+const char *iotally_device_wwid(const struct iotally_device *device)
+{
+	const char *wwid = get_identity(device, IOT_WWID);
+
+	/* An md array without a superblock has a UUID of zeros. */
+	return wwid && wwid[strspn(wwid, "0-")] ? wwid : NULL;
 }
 
 bool iotally_device_serial_may_block(const struct iotally_device *device)
@@ -179,9 +191,8 @@ static void add_lower(struct iotally_device *device, const struct iotally_device
 
 static void find_members(struct iotally_device *device)
 {
-	char path[PATH_MAX], disk[NAME_MAX + 1];
+	char path[PATH_MAX], disk[NAME_MAX + 1], partition[NAME_MAX + 1];
 	struct dirent **entries;
-	bool is_partition;
 	int count;
 
 	if (!iot_path(path, "/sys/block/%s/slaves", device->name))
@@ -191,7 +202,7 @@ static void find_members(struct iotally_device *device)
 		const char *name = entries[i]->d_name;
 
 		if (*name != '.' && iot_path(path, "/sys/class/block/%s", name) &&
-		    iot_sysfs_disk(path, disk, &is_partition))
+		    iot_sysfs_disk(path, disk, partition))
 			add_lower(device, iotally_snapshot_find(device->snapshot, disk));
 		free(entries[i]);
 	}

@@ -9,7 +9,7 @@
 #include "metrics/tally.h"
 #include "util/output.h"
 
-#define MAX_LABELS	6
+#define MAX_LABELS	7
 
 /* One series, or one histogram. The values of labels are printable UTF-8. */
 struct sample {

@@ -174,6 +174,7 @@ static void export_info(struct scrape *scrape, const struct subject *subject)
 	add_label(&sample, "model", subject->identity->model);
 	add_label(&sample, "serial", subject->identity->serial);
 	add_label(&sample, "source", source);
+	add_label(&sample, "wwid", subject->identity->wwid);
 	encoder_add(&scrape->encoder, &device_family, &sample);
 	free(source);
 	free(layer);

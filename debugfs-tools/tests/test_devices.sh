@@ -39,7 +39,7 @@ names() {
 test_list_draws_the_stack() {
 	make_stack
 	same "$(LC_ALL=C iotally list | squeeze)" "$(cat <<-'EOT'
-		NAME ID MAJ:MIN LAYER QUEUES STATE DM_NAME MODEL SERIAL
+		NAME ID MAJ:MIN LAYER QUEUES STATE DM_NAME MODEL SERIAL MOUNTPOINTS
 		nvme0c0n1 5 path 1 enabled
 		`-nvme0n1 6 259:0 multipath 0 enabled
 		nvme0c1n1 7 path 1 enabled
@@ -70,6 +70,86 @@ test_operands_find_their_devices() {
 	touch sda vg-root 1ms
 	same "$(names sda) $(names vg-root)" "sda dm-0"
 	has "$(iotally hist 1ms 1)" "nothing observed"
+}
+
+test_names_select_as_people_and_outputs_write_them() {
+	make_stack
+	sed -i 's/name=md0/name=md_x!1/' root/proc/iotally/snapshot
+	same "$(names md_x/1 2>note) $(names /dev/md_x/1) $(names 'md_x/*' 2>/dev/null)" 'md_x!1 md_x!1 md_x!1'
+	has "$(iotally metrics)" 'device="md_x/1"'
+	lacks "$(iotally metrics --exclude md_x/1)" md_x
+	same "$(names 'w<"\x1b[2J\xff&')" 'w<"\x1b[2J\xff&'
+
+	echo my--vg-data--1 >root/sys/block/dm-0/dm/name
+	same "$(names my-vg/data-1 2>note) $(names /dev/my-vg/data-1)" "dm-0 dm-0"
+	same "$(<note)" "iotally: my-vg/data-1 is dm-0 (my--vg-data--1)"
+	same "$(names 'my-vg/data-[0-9]' 2>note)" dm-0
+	refused 1 "no device 'my/vg-data-1'" dump my/vg-data-1
+}
+
+# mounted NUMBER: the working directory is on /srv, a file system on that device.
+mounted() {
+	mkdir -p root/proc/self root/sys/dev/block
+	ln -sfn ../../devices/dm-0 root/sys/dev/block/253:0
+	ln -sfn ../../devices/sda/sda1 root/sys/dev/block/8:1
+	echo "$(findmnt -fno ID -d backward -T .) 1 $1 / /srv rw - ext4 none rw" >root/proc/self/mountinfo
+}
+
+test_a_file_stands_for_the_device_under_it() {
+	local operand
+
+	make_stack
+	mounted 253:0
+	head -c 1M /dev/zero >db
+	seq 100000 | gzip >log.gz
+	for operand in . db ./db "$PWD/db" log.gz; do
+		same "$(names "$operand" 2>note)" dm-0
+		same "$(tail -n 1 note)" "iotally: $operand is on dm-0 (vg-root)"
+	done
+	has "$(<note)" "log.gz holds no snapshot"
+	has "$(iotally stat db 1ms 1 2>note)" '^dm-0 '
+	has "$(iotally list db 2>note)" '^dm-0 .* /srv$'
+	same "$(iotally metrics --include . --include ./db | grep -c ^iotally_device_info)" 1
+	iotally reset . 2>note
+	same "$(<root/proc/iotally/control)" "reset id=4"
+
+	mounted 8:1
+	same "$(names . 2>note)" sda
+	same "$(head -n 1 note)" "iotally: . is on the partition sda1: using its whole disk, sda"
+	mounted 0:20
+	refused 1 "'./db' is not a block device, nor on one" stat ./db 1
+	refused 1 "no device 'UUID=12'" dump UUID=12
+}
+
+test_a_file_that_is_meant_as_input_is_not_taken_for_its_device() {
+	make_stack
+	mounted 253:0
+	sed s/sda/saved/ "$STACK" | xz >packed
+	same "$(names packed saved)" saved
+	head -c 100 packed >cut.xz
+	refused 1 "cut short" dump cut.xz
+	iconv -t UTF-16 "$STACK" >wide
+	refused 1 "UTF-16" dump wide
+	touch empty
+	refused 1 "empty is empty" dump empty
+}
+
+test_a_partition_adds_its_row_also_from_a_file() {
+	local file=$FIXTURES/children.snapshot
+
+	same "$(iotally stat -f "$file" sda2 | awk '{ print $1 }' | xargs)" "Device sda sda2"
+	same "$(iotally dump --json "$file" sda2 | jq -c '[.devices[].partitions[].name]')" '["sda2"]'
+	same "$(iotally list --json "$file" | jq -c '[.devices[].partitions[].name]')" '["sda2","sda10"]'
+}
+
+test_a_disk_has_its_wwid_and_a_volume_its_uuid() {
+	make_stack
+	echo naa.5000c5 >root/sys/block/sda/device/wwid
+	echo LVM-abc >root/sys/block/dm-0/dm/uuid
+	mkdir root/sys/block/md0/md
+	echo 00000000-0000-0000-0000-000000000000 >root/sys/block/md0/md/uuid
+	same "$(iotally list --json sda md0 dm-0 | jq -c '[.devices[].wwid]')" '["naa.5000c5",null,"LVM-abc"]'
+	has "$(iotally metrics)" '^iotally_device_info\{device="dm-0",.*wwid="LVM-abc"'
 }
 
 test_what_is_unknown_does_not_look_idle() {

@@ -66,6 +66,9 @@ test_completion_offers_what_fits() {
 	same "$(offers run -- iotall)" iotally
 	same "$(offers trace --op read,f)" read,flush
 	same "$(offers trace --errors sd)" "sda sdb"
+	mkdir -p root/sys/fs/cgroup/system.slice/db.service
+	same "$(offers stat --cgroup /system.slice/d)" /system.slice/db.service
+	has "$(offers profile -p $$)" "^$$"
 	same "$(offers profile --by c)" count
 	same "$(offers profile --gmon a)" a.rec
 	# shellcheck disable=SC2016

@@ -68,7 +68,7 @@ TEST(a_submitter_cannot_choose_what_a_line_says)
 	size_t size;
 	FILE *out;
 
-	strcpy(io.comm, "a\"\n\033[2J");
+	snprintf(io.comm, sizeof(io.comm), "a\"\n\033[2J");
 	io.cgroup = "/a\\x2db\"\t";
 	assert_line(&trace_text, &io,
 		    "01:02:03.000045 nvme0n1   read           2048    4096   1    150.000   0.000     13.000 ok         812 a\"\\x0a\\x1b[2J   /a\\x2db\"\\x09\n");

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/host.h"
 #include "util/message.h"
@@ -19,4 +20,9 @@ char *host_path(const char *format, ...)
 	rooted = format_text("%s%s", secure_getenv("IOTALLY_SYSROOT") ?: "", path);
 	free(path);
 	return rooted;
+}
+
+bool is_in_dev(const char *path)
+{
+	return !strncmp(path, "/dev/", strlen("/dev/"));
 }

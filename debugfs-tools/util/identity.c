@@ -59,6 +59,7 @@ static void forget(struct identity *entry)
 	close_overdue(entry);
 	free(entry->model);
 	free(entry->serial);
+	free(entry->wwid);
 }
 
 /* One packet for each device: the model and the serial number, each with its NUL. */
@@ -111,6 +112,18 @@ static void inquire(struct inquiry *inquiry)
 	close(ends[0]);
 }
 
+/* A volume may get its UUID after it has appeared, and an md device may take up another array. */
+static void read_wwid(struct identity *entry, const struct iotally_device *device)
+{
+	const char *layer = iotally_device_attr(device, "layer") ?: "", *wwid;
+
+	if (strcmp(layer, "md") && (entry->wwid || (entry->model && strcmp(layer, "dm"))))
+		return;
+	wwid = iotally_device_wwid(device);
+	free(entry->wwid);
+	entry->wwid = wwid ? escape(wwid, ESCAPE_UTF8) : NULL;
+}
+
 /* Both are in the order of ids. What is not taken over belongs to devices that are gone. */
 static void take_over(struct identity *entries, size_t count, struct identity_cache *cache)
 {
@@ -145,6 +158,7 @@ void identity_cache_update(struct identity_cache *cache, const struct iotally_sn
 	for (size_t i = 0; i < count; i++) {
 		struct identity *entry = &entries[i];
 
+		read_wwid(entry, devices[i]);
 		if (entry->overdue >= 0 && is_readable(entry->overdue, 0))
 			close_overdue(entry);
 		if (!entry->model && entry->overdue < 0 && !would_block(devices[i]))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The models and serial numbers of disks, read once, and without hanging on a hung disk. */
+/* The models, serial numbers and WWIDs of disks, read once, and without hanging on a hung disk. */
 #ifndef IOTALLY_IDENTITY_H
 #define IOTALLY_IDENTITY_H
 
@@ -9,6 +9,8 @@ struct identity {
 	uint64_t id;
 	/* Printable UTF-8; NULL until the disk has answered. */
 	char *model, *serial;
+	/* The same, or the UUID of a volume; NULL if there is none. */
+	char *wwid;
 	/* The pipe from a process that still waits for the disk, or -1. */
 	int overdue;
 };

@@ -2,35 +2,42 @@
 /* Snapshots from files. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/input.h"
 #include "util/message.h"
+#include "util/places.h"
+
+/* A file that cannot be opened is left for input_open() to explain. */
+static bool is_data_on_a_disk(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *devices = fd < 0 || iotally_file_has_snapshots(fd) ? NULL : place_search(path);
+	bool is_data = devices;
+
+	if (is_data)
+		say("%s holds no snapshot, so it stands for the device under it", path);
+	if (fd >= 0)
+		close(fd);
+	free(devices);
+	return is_data;
+}
 
 bool is_file_operand(const char *operand)
 {
-	struct iotally_selection *selection;
-	struct iotally_snapshot *snapshot;
 	struct stat st;
-	bool is_device;
 
 	if (!operand)
 		return false;
 	if (!strcmp(operand, "-"))
 		return true;
-	if (stat(operand, &st) || !(S_ISREG(st.st_mode) || S_ISFIFO(st.st_mode)))
-		return false;
-
 	/* A stray file named sda must not hide the disk. */
-	selection = must(iotally_selection_new());
-	check(iotally_selection_add(selection, operand));
-	snapshot = iotally_snapshot_take();
-	is_device = snapshot && !iotally_selection_check(selection, snapshot);
-	iotally_snapshot_free(snapshot);
-	iotally_selection_free(selection);
-	return !is_device;
+	if (stat(operand, &st) || !(S_ISREG(st.st_mode) || S_ISFIFO(st.st_mode)) || names_a_device(operand))
+		return false;
+	return S_ISFIFO(st.st_mode) || !is_data_on_a_disk(operand);
 }
 
 void input_open(struct input *input, const char *path)

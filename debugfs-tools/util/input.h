@@ -7,7 +7,10 @@
 
 typedef void window_visitor(const struct iotally_snapshot *window, void *data);
 
-/* Whether a command's first operand, which may be NULL, means a file rather than a device. */
+/*
+ * Whether a command's first operand, which may be NULL, is a file to read, rather than
+ * a device or a file on one. This reads the start of a file.
+ */
 bool is_file_operand(const char *operand);
 
 struct input {

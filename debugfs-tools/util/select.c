@@ -3,18 +3,52 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/host.h"
 #include "util/message.h"
+#include "util/places.h"
 #include "util/select.h"
+#include "util/values.h"
+
+/* The user cannot tell from @operand what the tables will call it. */
+static void say_choice(const char *operand, const char *verb)
+{
+	struct iotally_selection *one = select_devices((char **)&operand, 1, false);
+	struct iotally_snapshot *snapshot = iotally_snapshot_take();
+	const struct iotally_device *device;
+	char *list = NULL;
+
+	for (size_t i = 0; snapshot && (device = next_selected(snapshot, one, &i));) {
+		char *label = device_label(device, WHOLE_DEVICE), *before = list;
+
+		list = format_text("%s%s%s", before ?: "", before ? ", " : "", label);
+		free(before);
+		free(label);
+	}
+	if (list)
+		say("%s %s %s", operand, verb, list);
+	free(list);
+	iotally_snapshot_free(snapshot);
+	iotally_selection_free(one);
+}
 
 void add_devices(struct iotally_selection *selection, char **operands, int count, bool live)
 {
+	iotally_selection_set_finder(selection, place_devices);
 	for (int i = 0; i < count; i++) {
-		const char *disk;
+		const char *operand = operands[i], *disk;
+		char *found = live && !is_in_dev(operand) ? place_search(operand) : NULL;
 
-		check(iotally_selection_add(selection, operands[i]));
-		disk = iotally_selection_disk(selection, i);
-		if (disk && live)
-			say("%s is a partition: using its whole disk, %s", operands[i], disk);
+		check(iotally_selection_add(selection, operand));
+		disk = live ? iotally_selection_disk(selection, i) : NULL;
+		if (disk && !found)
+			say("%s is a partition: using its whole disk, %s", operand, disk);
+		else if (disk && !strchr(found, '\n'))
+			say("%s is on the partition %s: using its whole disk, %s", operand, found, disk);
+		else if (found)
+			say_choice(operand, "is on");
+		else if (live && *operand != '/' && strchr(operand, '/'))
+			say_choice(operand, "is");
+		free(found);
 	}
 }
 

@@ -7,7 +7,7 @@
 
 /*
  * The selection of @count operands. If they are to be matched with the running
- * kernel's devices (@live), says which of them are partitions.
+ * kernel's devices (@live), says what those stand for that are no plain names.
  */
 struct iotally_selection *select_devices(char **operands, int count, bool live);
 

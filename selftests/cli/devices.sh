@@ -131,11 +131,12 @@ a_stack_is_listed_and_its_names_are_operands() {
 	defer delpart /dev/nvme0n1 1
 	md_disk 0 nvme0n1p1 vda
 	dm_disk vg-root "0 2048 linear /dev/md0 0"
-	assert_eq "the tree" "$(iotally list 'nvme0*' 'vd?' | sed -E '1d; s/ +[0-9]+ +[0-9]+:[0-9]+//; s/(.) +/\1 /g
+	assert_eq "the tree" "$(iotally list 'nvme0*' 'vd?' | sed -E '1d; s/ +[0-9]+ +[0-9]+:[0-9]+//; s/([^ ]) +/\1 /g
 		s/ [0-9]+ enabled//')" "$(cat <<-EOT
 		nvme0n1 disk QEMU NVMe Ctrl nvme-serial
-		└─md0 md
-		  └─$DM dm vg-root
+		└─nvme0n1p1 partition
+		  └─md0 md
+		    └─$DM dm vg-root
 		vda disk virtio-serial
 		└─md0 md
 		  └─$DM dm vg-root

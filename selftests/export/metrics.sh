@@ -37,7 +37,8 @@ info_names_each_disk() {
 	load
 	dm_disk vg-root "0 1024 linear /dev/vda 0"
 	start_server $EXPORTER iotally serve
-	await_info "device=nvme0n1,layer=disk,model=QEMU NVMe Ctrl,serial=nvme-serial"
+	await_info "device=nvme0n1,layer=disk,model=QEMU NVMe Ctrl,serial=nvme-serial" \
+		"wwid=$(</sys/block/nvme0n1/wwid)"
 	await_info "device=vda,layer=disk,serial=virtio-serial"
 	await_info "device=$DM,dm_name=vg-root,layer=dm"
 }

@@ -86,7 +86,7 @@ assert_metric() {
 # Scrape until the info series with these LABELS is there: a scrape does not wait
 # long for a disk's serial number.
 await_info() {
-	wait_for has_series "iotally_device_info{$1,source=block}"
+	wait_for has_series "iotally_device_info{$1,source=block${2:+,$2}}"
 }
 
 has_series() {

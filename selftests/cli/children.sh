@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Partitions and cgroups in the command, compared with diskstats, io.stat and fio.
+# vm: icount
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "$0")/../lib/cgroups.sh"
+
+begin() {
+	cd "$TMP" || exit
+	load "$@"
+	mount_cgroups
+	make_cgroup app
+	make_cgroup other
+}
+
+values_equal_the_kernels() {
+	local ios
+
+	begin
+	addpart /dev/vda 1 2048 8192
+	defer delpart /dev/vda 1
+	in_cgroup app reads vda1 7 8k
+	in_cgroup other reads vda 3
+	read -r ios _ </sys/class/block/vda1/stat
+	assert_eq "JSON" "$(iotally dump --json -p --cgroup app vda | jq -r '.devices[0] |
+		[(.partitions[] | .name, .counters.read_ios), (.cgroups[] | .path, .id, .counters.read_bytes)] |
+		join(" ")')" "vda1 $ios /app $(stat -c %i $CGROUPS/app) $(io_stat app vda rbytes)"
+	assert_match "the table" "$(iotally dump --cgroups vda)" "vda +read +3 +12KiB [^/]* /other$"
+}
+
+# What the application waited under io.max is in the output.
+throttled_reader() {
+	begin
+	null_disk disk irqmode=2 completion_nsec=$((10 * MS))
+	limit app disk riops=10
+	put "$DEBUGFS/control" reset
+	in_cgroup app fio --thread --name=job --filename=/dev/disk --direct=1 --rw=read --ioengine=psync \
+		--numjobs=4 --number_ios=6 --group_reporting --output-format=json --output=fio.json
+	within 3 "thr and lat" "$(iotally stat --json --cgroup app disk |
+		jq '.devices[0].cgroups[0].columns | .thr + .lat | floor')" \
+		"$(jq '.jobs[0].read.lat_ns.mean | floor' fio.json)"
+	assert_match "the table" "$(iotally stat --cgroup app disk)" " [2-4][0-9]{2}ms +0 /app$"
+}
+
+without_cgroups() {
+	begin cgroups=0
+	assert_match "the message" "$(iotally dump --cgroups vda 2>&1 >/dev/null)" "^iotally: [^:]*cgroups=0"
+}
+
+run_cases values_equal_the_kernels throttled_reader without_cgroups
