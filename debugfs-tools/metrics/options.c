@@ -5,6 +5,7 @@
 #include "metrics/exporter.h"
 #include "metrics/state.h"
 #include "util/message.h"
+#include "util/select.h"
 #include "util/units.h"
 
 void exporter_init(struct exporter *exporter)
@@ -39,6 +40,9 @@ bool exporter_option(struct exporter *exporter, int key, const char *argument)
 {
 	if (key == OPTION_STATE && !*argument)
 		die_usage("--state needs the name of a file");
+	/* A partition that is named has its series, as with --partitions. */
+	if (key == 'i' && *argument)
+		add_devices(exporter->rules.selection, (char **)&argument, 1, false);
 
 	if (key == 'i' || key == 'x')
 		add_pattern(key == 'i' ? &exporter->include : &exporter->exclude, argument);

@@ -99,6 +99,18 @@ class Series(Scopes):
         self.assertEqual(reads_of(self.once("--cgroups", "--all")), {"/db": 10, "/idle": 0})
         promtool("check", "metrics", input=self.output("--cgroups", "-ap"))
 
+    def test_a_partition_that_is_named_adds_its_own(self):
+        self.module.create("/", 9)
+        self.module.create("sda1", 7, kind="partition")
+        self.module.create("sda2", 2, kind="partition")
+        self.publish()
+        self.put("sys/devices/block/sda/sda1/partition", "1\n")
+        (self.root / "sys/class/block").mkdir(parents=True)
+        (self.root / "sys/class/block/sda1").symlink_to("../../devices/block/sda/sda1")
+        series = self.series("--include", "sda1")
+        self.assertEqual(reads_of(series, "partition"), {"sda1": 7})
+        self.assertEqual(series[key("iotally_ios_total", device="sda", operation="read")], 9)
+
     def test_info_has_the_names_that_people_know(self):
         pod = f"/kubepods/burstable/pod{POD}/{ID}"
         for path in "/", "/system.slice/db.service", pod:
