@@ -493,6 +493,7 @@ void iotally_selection_free(struct iotally_selection *selection);
  * A finder gives meaning to more operands, such as mount points. It returns names from
  * /sys/class/block, one a line, for free(); or NULL. It is asked about an operand that
  * is no such name and not under /dev, when that is added and for each new snapshot.
+ * In a snapshot from a file, the devices of those names, or dm names, are selected.
  */
 typedef char *(*iotally_finder)(const char *operand);
 

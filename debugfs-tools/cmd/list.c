@@ -308,7 +308,8 @@ static int list(int argc, char **argv)
 		places_never_wait(argv + optind, argc - optind);
 	if (!file && optind < argc && !names_a_device(argv[optind]) && is_file_operand(argv[optind]))
 		file = argv[optind++];
-	listing.selection = select_devices(argv + optind, argc - optind, !file);
+	listing.selection = must(iotally_selection_new());
+	add_devices(listing.selection, argv + optind, argc - optind, !file);
 	iotally_selection_set_children(listing.selection, IOTALLY_PARTITIONS);
 	iotally_selection_set_children(listing.partitions, IOTALLY_PARTITIONS);
 	snapshot = latest_snapshot(file, listing.selection);

@@ -169,7 +169,7 @@ static int top_main(int argc, char **argv)
 		span_option(&span, key);
 	}
 	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	if (!span.path && nr_devices && is_file_operand(argv[optind])) {
+	if (!span.path && nr_devices && !schedule.interval_ns && is_file_operand(argv[optind])) {
 		span.path = argv[optind++];
 		nr_devices--;
 	}

@@ -86,6 +86,18 @@ static int add_path(struct iot_disks *disks, struct iot_operand *operand)
 	return ret;
 }
 
+static void read_dm_name(struct iot_disk *disk)
+{
+	char path[PATH_MAX];
+	FILE *in = iot_path(path, "/sys/block/%s/dm/name", disk->name) ? fopen(path, "re") : NULL;
+
+	if (!in)
+		return;
+	if (fgets(disk->dm_name, sizeof(disk->dm_name), in))
+		disk->dm_name[strcspn(disk->dm_name, "\n")] = '\0';
+	fclose(in);
+}
+
 static int ask_finder(struct iot_disks *disks, const struct iot_operand *operand)
 {
 	char *names = operand->finder ? operand->finder(operand->text) : NULL, *rest = names, *name;
@@ -94,6 +106,9 @@ static int ask_finder(struct iot_disks *disks, const struct iot_operand *operand
 	while (!ret && (name = strsep(&rest, "\n")))
 		ret = add_name(disks, name);
 	free(names);
+	for (size_t i = 0; i < disks->count; i++)
+		read_dm_name(&disks->items[i]);
+	disks->were_found = disks->count;
 	return ret;
 }
 
@@ -216,8 +231,11 @@ void iot_operand_follow(struct iot_operand *operand, const struct iotally_snapsh
 static bool is_disk_of(const struct iot_operand *operand, const struct iot_disk *disk,
 		       const struct iotally_device *device)
 {
-	return device->snapshot->live && !strcmp(disk->name, device->name) &&
-	       (!operand->is_stale || disk->id == device->id);
+	if (device->snapshot->live)
+		return !strcmp(disk->name, device->name) && (!operand->is_stale || disk->id == device->id);
+	return operand->disks.were_found &&
+	       (*disk->dm_name ? !strcmp(disk->dm_name, iotally_device_dm_name(device) ?: "") :
+				 !strcmp(disk->name, device->name));
 }
 
 bool iot_operand_is_partition(const struct iot_operand *operand, const struct iotally_device *device,

@@ -8,6 +8,8 @@
 /* A disk that an operand leads to on this machine, maybe through a partition. */
 struct iot_disk {
 	char name[NAME_MAX + 1], partition[NAME_MAX + 1];
+	/* Of a dm device that a finder named, or else empty. */
+	char dm_name[NAME_MAX + 1];
 	/* Of the device that had the name in the snapshot of the look-up. */
 	uint64_t id;
 };
@@ -15,6 +17,8 @@ struct iot_disk {
 struct iot_disks {
 	struct iot_disk *items;
 	size_t count;
+	/* A finder named them, so their names serve for a file too. */
+	bool were_found;
 };
 
 struct iot_operand {

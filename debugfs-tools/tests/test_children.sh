@@ -92,6 +92,13 @@ test_run_reports_what_cgroups_did_meanwhile() {
 		'^sda read 7 .* /system.slice/db.service$'
 }
 
+test_throttled_times_that_are_too_low_are_called_so() {
+	sed '/^device/i field scope=cgroup name=throttled_untimed kind=counter unit=count
+		s/^child-raw read_ios=50/& throttled_untimed=3/' "$FILE" >snapshot
+	has "$(iotally dump --cgroups snapshot 2>&1 >/dev/null)" "sda .* too low"
+	same "$(iotally dump --cgroups "$FILE" 2>&1 >/dev/null)" ""
+}
+
 test_each_command_says_what_is_lacking() {
 	local command mode
 

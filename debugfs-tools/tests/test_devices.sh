@@ -113,6 +113,11 @@ test_a_file_stands_for_the_device_under_it() {
 	iotally reset . 2>note
 	same "$(<root/proc/iotally/control)" "reset id=4"
 
+	# In stored data the volume had another name in the kernel.
+	sed 's/name=dm-0/name=dm-7 dm_name=vg-root/; s/name=md0/name=dm-0 dm_name=other/' "$STACK" >stored
+	same "$(names stored ./db 2>note)" dm-7
+	has "$(<note)" "./db is on dm-0 now"
+
 	mounted 8:1
 	same "$(names . 2>note)" sda
 	same "$(head -n 1 note)" "iotally: . is on the partition sda1: using its whole disk, sda"

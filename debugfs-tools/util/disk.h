@@ -24,6 +24,7 @@
 #define DISK_PENDING		"pending"
 #define DISK_OLDEST_PENDING	"oldest_pending_ns"
 #define DISK_FROZEN		"frozen_ns"
+#define DISK_THROTTLED_UNTIMED	"throttled_untimed"
 #define DISK_QUEUE_UNTIMED	"untimed"
 
 enum operation { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, NR_OPERATIONS };

@@ -7,6 +7,7 @@
 #include "util/disk.h"
 #include "util/message.h"
 #include "util/scopes.h"
+#include "util/select.h"
 
 /* What the module says of its cgroups, and what that means for the user. */
 static const struct {
@@ -46,6 +47,21 @@ static const char *cgroup_limit(const struct iotally_snapshot *snapshot)
 	return NULL;
 }
 
+static void say_untimed_holds(const struct iotally_snapshot *snapshot)
+{
+	const struct scope cgroups = { IOTALLY_SCOPE_CGROUP, EVERY_CHILD };
+	const struct iotally_device *device;
+	static bool said;
+
+	for_each_selected(device, snapshot, NULL) {
+		if (said || !(value_of(device, cgroups, DISK_THROTTLED_UNTIMED) > 0))
+			continue;
+		say("io.max held more I/Os of %s than the module could time, so throttled times there are too low",
+		    iotally_device_name(device));
+		said = true;
+	}
+}
+
 unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigned int kinds)
 {
 	static bool said_limit;
@@ -58,6 +74,8 @@ unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigne
 	if (limit && !said_limit)
 		say("%s", limit);
 	said_limit |= limit != NULL;
+	if (kinds & IOTALLY_CGROUPS)
+		say_untimed_holds(snapshot);
 
 	unexplained = limit ? missing & ~IOTALLY_CGROUPS : missing;
 	if (unexplained)

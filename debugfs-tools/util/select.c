@@ -31,7 +31,7 @@ static void say_choice(const char *operand, const char *verb)
 	iotally_selection_free(one);
 }
 
-void add_devices(struct iotally_selection *selection, char **operands, int count, bool live)
+static void add_operands(struct iotally_selection *selection, char **operands, int count, bool live)
 {
 	iotally_selection_set_finder(selection, place_devices);
 	for (int i = 0; i < count; i++) {
@@ -52,11 +52,26 @@ void add_devices(struct iotally_selection *selection, char **operands, int count
 	}
 }
 
+void add_devices(struct iotally_selection *selection, char **operands, int count, bool live)
+{
+	add_operands(selection, operands, count, live);
+	for (int i = 0; !live && i < count; i++) {
+		char *found = is_in_dev(operands[i]) ? NULL : place_devices(operands[i]);
+
+		for (char *c = found; c && (c = strchr(c, '\n'));)
+			*c = ' ';
+		if (found)
+			say("%s is on %s now: looking for that by name, and for a volume by its dm name",
+			    operands[i], found);
+		free(found);
+	}
+}
+
 struct iotally_selection *select_devices(char **operands, int count, bool live)
 {
 	struct iotally_selection *selection = must(iotally_selection_new());
 
-	add_devices(selection, operands, count, live);
+	add_operands(selection, operands, count, live);
 	return selection;
 }
 

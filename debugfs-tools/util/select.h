@@ -11,7 +11,10 @@
  */
 struct iotally_selection *select_devices(char **operands, int count, bool live);
 
-/* The same, for a selection that was made before the options were read. */
+/*
+ * The same, for a selection that was made before the options were read. It also says
+ * what a file or a tag stands for in stored data.
+ */
 void add_devices(struct iotally_selection *selection, char **operands, int count, bool live);
 
 /* Visit the selected devices of a snapshot. */
