@@ -70,7 +70,7 @@ void capture_reader_free(struct capture_reader *reader)
 	free(reader);
 }
 
-static void damaged(struct capture_reader *reader, const char *how)
+static void set_damage(struct capture_reader *reader, const char *how)
 {
 	reader->fault = format_text("is damaged at byte %" PRIu64 ", where %s: get a whole copy",
 				    reader->offset, how);
@@ -149,7 +149,7 @@ static void take_io(struct capture_reader *reader, const struct iotally_capture_
 	struct entry *entry;
 
 	if (!device || io->type & ~(IOTALLY_CAPTURE_IO | IOTALLY_CAPTURE_WIDE | IOTALLY_CAPTURE_OP_MASK)) {
-		damaged(reader, "an I/O has an unknown device or type");
+		set_damage(reader, "an I/O has an unknown device or type");
 		return;
 	}
 	reader->nr_ios++;
@@ -186,7 +186,7 @@ static void take_device(struct capture_reader *reader, const struct iotally_capt
 	bool is_selected = !filter->nr_devices;
 
 	if (size < sizeof(*record) || !memchr(record->name, '\0', sizeof(record->name))) {
-		damaged(reader, "a device has no name");
+		set_damage(reader, "a device has no name");
 		return;
 	}
 	if (capture_names_find(&reader->devices, le64toh(record->id)))
@@ -225,7 +225,7 @@ static void take_note(struct capture_reader *reader, const struct capture_note *
 	case CAPTURE_END:
 		reader->has_ended = true;
 		if (value != reader->nr_ios)
-			damaged(reader, "its end counts other I/Os than it has");
+			set_damage(reader, "its end counts other I/Os than it has");
 	}
 }
 
@@ -276,7 +276,7 @@ static void take_record(struct capture_reader *reader, size_t size)
 	if (!reader->offset)
 		take_header(reader, record);
 	else if (!*reader->record || size % 4 || size != capture_record_size(record))
-		damaged(reader, "no record begins");
+		set_damage(reader, "no record begins");
 	else if (*reader->record & IOTALLY_CAPTURE_IO)
 		take_io(reader, record, size);
 	else

@@ -39,7 +39,7 @@ static void refused(const char *what, int result, int error)
 		errx(1, "%s: got %d with errno %d, wanted errno %d", what, result, errno, error);
 }
 
-static long lost(void)
+static long nr_lost(void)
 {
 	int fd = open("/sys/bus/event_source/devices/iotally_capture/lost", O_RDONLY);
 	char text[32] = "";
@@ -53,12 +53,12 @@ static long lost(void)
 static void read_loses(const char *when, long wanted)
 {
 	static _Alignas(BLOCK) char buffer[BLOCK];
-	long before = lost();
+	long before = nr_lost();
 
 	if (pread(disk, buffer, BLOCK, 0) != BLOCK)
 		err(1, "read");
-	if (lost() - before != wanted)
-		errx(1, "%s: %ld lost, wanted %ld", when, lost() - before, wanted);
+	if (nr_lost() - before != wanted)
+		errx(1, "%s: %ld lost, wanted %ld", when, nr_lost() - before, wanted);
 }
 
 static void wrong_events(void)
