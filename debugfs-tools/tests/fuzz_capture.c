@@ -49,8 +49,10 @@ static void check_lines(const struct result *result)
 
 static void read_in_pieces(struct result *result, const uint8_t *data, size_t size, size_t piece)
 {
-	char *devices[] = { "/dev/mapper/*", "*[!z]" };
-	const struct capture_filter filter = { .devices = devices, .nr_devices = size % 3 };
+	const struct capture_filter filter = {
+		.devices = (char *[]){ "/dev/mapper/*", "*[!z]" },
+		.nr_devices = size % 3,
+	};
 	const struct capture_visitor visitor = { completion, lost, result };
 	struct capture_reader *reader = capture_reader_new(&filter, &visitor);
 

@@ -17,7 +17,7 @@ actions() {
 
 # fio's own log of its job says what the capture must have. Then the replay is captured.
 fio_replays_the_same_ios() {
-	local disk
+	local disk before
 
 	begin
 	for disk in first second; do
@@ -36,6 +36,7 @@ fio_replays_the_same_ios() {
 	# The fio of Debian 12 skips a trim, though its manual has that action.
 	assert_match "warning" "$(<messages)" "fio 3.33 skips"
 	iotally trace -f file --fio --op read,write,flush >iolog 2>/dev/null
+	before=$(disk_ios second)
 	trace capture -o replayed second
 	fio --thread --direct=1 --name=replay --read_iolog=iolog --replay_redirect=/dev/second --output=/dev/null
 	finish capture
@@ -44,7 +45,7 @@ fio_replays_the_same_ios() {
 		awk '{ print $3, $4, $5 }' lines >$disk.ios
 	done
 	assert_eq "the replayed I/Os" "$(<replayed.ios)" "$(<file.ios)"
-	assert_eq "their number by diskstats" "$CAPTURED" "$(disk_ios second)"
+	assert_eq "their number by diskstats" "$CAPTURED" $(($(disk_ios second) - before))
 }
 
 filters_and_count() {
