@@ -71,16 +71,9 @@ three_containers_share_a_volume() {
 	assert_eq "hints that the stack is unknown" "$(sed -n '/does not say/p' "$TMP/replayed")" ""
 }
 
-# top_during COMMAND...: a second of top in which the command runs again and again.
-top_during() {
-	local top
-
-	iotally top -b 1 1 >"$TMP/out" &
-	top=$!
-	while kill -0 $top 2>/dev/null; do
-		"$@"
-	done
-	wait $top
+read_on_and_on() {
+	put $CGROUPS/jobs/one/cgroup.procs $BASHPID
+	exec dd if=/dev/nullb0 of=/dev/null iflag=direct bs=512 status=none
 }
 
 the_remedy_for_hidden_cgroups_works() {
@@ -90,14 +83,16 @@ the_remedy_for_hidden_cgroups_works() {
 	mkdir $CGROUPS/jobs/one
 	defer wait_for remove_cgroup jobs/one
 	null_disk nullb0 irqmode=2 completion_nsec=$((100 * MS))
-	top_during in_cgroup jobs/one reads nullb0 3
-	assert_match "the hint" "$(<"$TMP/out")" "/jobs includes 1 cgroup without .* write \+io to (/[^ ]*)$"
+	background read_on_and_on
+	wait_for holds nullb0 'S[read_ios] > 20'
+	assert_match "the hint" "$(iotally top -b)" "/jobs includes 1 cgroup without .* write \+io to (/[^ ]*)$"
 	put "${BASH_REMATCH[1]}" +io
-	top_during in_cgroup jobs/one reads nullb0 3
-	assert_match "the last line" "$(tail -n1 "$TMP/out")" "^/jobs/one +[1-9]"
+	assert_match "the rows" "$(iotally top -b)" $'\n/jobs/one +[1-9]'
 }
 
 a_hung_volume_names_who_waits() {
+	local began=$SECONDS
+
 	load
 	mount_cgroups
 	make_cgroup a
@@ -109,7 +104,8 @@ a_hung_volume_names_who_waits() {
 	defer dmsetup resume hung
 	wait_for holds "$DM" 'S[pending] == 1'
 	iotally top -b 2 1 | tee "$TMP/out"
-	assert_match "the alert" "$(<"$TMP/out")" "$DM \(hung\) is stalled: an I/O has waited [2-9][.0-9]*s; 1 pending"
+	assert_match "the alert" "$(<"$TMP/out")" "$DM \(hung\) is stalled: an I/O has waited ([0-9]+)[.0-9]*s; 1 pending"
+	assert_between "its seconds" "${BASH_REMATCH[1]}" 2 $((SECONDS - began + 1))
 	assert_match "the row" "$(tail -n1 "$TMP/out")" "^/a +0.00 .* (9[0-9].[0-9]+|100.0) +0 $DM$"
 	dmsetup resume hung
 	wait "$PID"
