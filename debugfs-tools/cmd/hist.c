@@ -198,13 +198,7 @@ static int hist(int argc, char **argv)
 		if (key >= OPTION_LATENCY && key <= OPTION_SIZE)
 			view.chosen |= OPTION_BIT(key);
 	}
-	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	/* With an interval, a file stands for its device, and reading it might hang. */
-	if (!span.path && nr_devices && !schedule.interval_ns && is_file_operand(argv[optind])) {
-		span.path = argv[optind++];
-		nr_devices--;
-	}
-	span_resolve(&span);
+	nr_devices = span_operands(&span, &schedule, argc, argv);
 	if (span.path && schedule.interval_ns)
 		die_usage("a file is shown as a whole: leave out INTERVAL");
 	add_devices(view.selection, argv + optind, nr_devices, !span.path);

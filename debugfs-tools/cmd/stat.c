@@ -355,13 +355,7 @@ static int stat_main(int argc, char **argv)
 	/* A wrong name is reported before the first interval has passed. */
 	choose_columns(&view, NULL);
 	view.name_width = view.list ? 0 : NAME_WIDTH;
-	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	/* With an interval, a file stands for its device, and reading it might hang. */
-	if (!span.path && nr_devices && !schedule.interval_ns && is_file_operand(argv[optind])) {
-		span.path = argv[optind++];
-		nr_devices--;
-	}
-	span_resolve(&span);
+	nr_devices = span_operands(&span, &schedule, argc, argv);
 	if (span.path && schedule.interval_ns)
 		die_usage("a recording has its own intervals: leave out INTERVAL");
 	add_devices(view.selection, argv + optind, nr_devices, !span.path);

@@ -168,12 +168,7 @@ static int top_main(int argc, char **argv)
 		choice_option(choices, key);
 		span_option(&span, key);
 	}
-	nr_devices = schedule_parse(&schedule, argv + optind, argc - optind);
-	if (!span.path && nr_devices && !schedule.interval_ns && is_file_operand(argv[optind])) {
-		span.path = argv[optind++];
-		nr_devices--;
-	}
-	span_resolve(&span);
+	nr_devices = span_operands(&span, &schedule, argc, argv);
 	if (span.path && schedule.interval_ns)
 		die_usage("a recording has its own intervals: leave out INTERVAL");
 	if (only_total && !span.path)

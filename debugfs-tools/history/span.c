@@ -45,6 +45,19 @@ void span_resolve(struct span *span)
 		die("there is no history in " DEFAULT_HISTORY ": start the service iotally-recorder, or name one with -f");
 }
 
+int span_operands(struct span *span, struct schedule *schedule, int argc, char **argv)
+{
+	int nr_devices = schedule_parse(schedule, argv + optind, argc - optind);
+
+	/* With an interval, a file stands for its device, and reading it might hang. */
+	if (!span->path && nr_devices && !schedule->interval_ns && is_file_operand(argv[optind])) {
+		span->path = argv[optind++];
+		nr_devices--;
+	}
+	span_resolve(span);
+	return nr_devices;
+}
+
 bool names_history(const char *path)
 {
 	struct stat st;

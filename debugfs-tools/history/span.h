@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct schedule;
+
 #define DEFAULT_HISTORY	"/var/lib/iotally"
 
 /* Above the keys that a subcommand numbers from LONG_ONLY. */
@@ -38,6 +40,12 @@ void span_resolve(struct span *span);
 
 /* The same, but if it needs the default history and there is none, @path stays NULL and this fails. */
 bool span_resolve_if_stored(struct span *span);
+
+/*
+ * span_resolve() for the operands [FILE] [DEVICE...] [INTERVAL [COUNT]]. Returns the
+ * number of devices, which start at argv[optind].
+ */
+int span_operands(struct span *span, struct schedule *schedule, int argc, char **argv);
 
 /* Whether a file operand is a directory. */
 bool names_history(const char *path);
