@@ -98,7 +98,8 @@ test_a_recording_keeps_the_stack() {
 	touch root/sys/devices/sda/sda2/partition
 	ln -s ../../devices/sda/sda2 root/sys/class/block/sda2
 	printf '%s\n' "disk sdb" "disk sda" "disk dm-0 layer=dm" "disk dm-1 layer=dm" |
-		cgroup_recording | record_all -o rec
+		cgroup_snapshot 1 | kernel_has_cgroups
+	iotally record -o rec 1ms 1
 	same "$(grep -o 'name=dm-.\| lower=.*' rec | head -4 | xargs)" "name=dm-0 lower=2 name=dm-1 lower="
 	same "$(iotally list -j -f rec | jq -c '[.devices[].lower]')" '[[],[],["sda"],[]]'
 }
