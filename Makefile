@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KERNEL ?= 6.12
+KERNEL ?= newest
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
@@ -42,7 +42,7 @@ vm:
 
 check:
 	@$(TEST_DEPS)
-	@selftests/check $(if $(TEST),,-u) -k "$(or $(KERNELS),6.1 6.12)" $(TEST)
+	@selftests/check $(if $(TEST),,-u) -k "$(or $(KERNELS),stock)" $(TEST)
 
 check-debug:
 	@$(TEST_DEPS) debug-kernel
@@ -50,7 +50,7 @@ check-debug:
 
 check-stress:
 	@$(TEST_DEPS) debug-kernel
-	@selftests/check -s -k "$(or $(KERNELS),debug 6.1 6.12)" $(TEST)
+	@selftests/check -s -k "$(or $(KERNELS),debug stock)" $(TEST)
 
 check-matrix:
 	@$(TEST_DEPS) matrix

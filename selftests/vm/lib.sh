@@ -5,10 +5,26 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 
+# Print the kernels NAME..., with "stock" as those that apt offers, and "newest" as the last of them.
+kernel_names() {
+	local name offered
+
+	for name; do
+		case $name in
+		stock | newest)
+			offered=$(stock_kernels) || exit 1
+			[[ $name == stock ]] || offered=${offered##*$'\n'}
+			cut -d' ' -f1 <<<"$offered"
+			;;
+		*) echo "$name" ;;
+		esac
+	done | xargs -r
+}
+
 # Fetch the kernel NAME, and set the variables that describe it.
 # shellcheck disable=SC2034 # the callers use them
 use_kernel() {
-	KERNEL=$1
+	KERNEL=$(kernel_names "$1") || exit 1
 	KERNEL_DIR=$("$TOP/selftests/vm/fetch" "$KERNEL") || exit 1
 	RELEASE=$(<"$KERNEL_DIR/release")
 	MODULES=$TOP/build/$KERNEL
