@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally list */
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "util/disk.h"
 #include "util/host.h"
 #include "util/identity.h"
 #include "util/input.h"
@@ -272,7 +274,10 @@ static void print_json(const struct listing *listing)
 	struct json_object *document = json_document();
 	struct json_object *list = json_set(document, "devices", json_list());
 	const struct iotally_device *device, *lower;
+	uint64_t waiting;
 
+	json_set(document, "disks_waiting",
+		 disks_waiting(listing->snapshot, &waiting) ? json_count(waiting) : NULL);
 	for_each_selected(device, listing->snapshot, listing->selection) {
 		struct json_object *map = json_append(list, json_device(device)), *names;
 		const struct identity *identity = identity_find(&listing->identities, device);
@@ -289,6 +294,15 @@ static void print_json(const struct listing *listing)
 		json_set(map, "partitions", json_partitions(listing, device));
 	}
 	json_print(document, stdout);
+}
+
+static void say_waiting(const struct iotally_snapshot *snapshot)
+{
+	uint64_t count;
+
+	if (disks_waiting(snapshot, &count) && count)
+		say("%" PRIu64 " %s not counted until the module finds memory: the kernel's log has the names",
+		    count, count == 1 ? "disk is" : "disks are");
 }
 
 static int list(int argc, char **argv)
@@ -321,6 +335,7 @@ static int list(int argc, char **argv)
 		print_json(&listing);
 	else
 		print_tree(&listing);
+	say_waiting(snapshot);
 	json_object_put(listing.mounts);
 	identity_cache_free(&listing.identities);
 	iotally_snapshot_free(snapshot);

@@ -2,6 +2,7 @@
 /* Which fields each kind of disk lacks. docs/counters.md has the list. */
 
 #include "block/absent.h"
+#include "block/cgroup.h"
 #include "block/throttle.h"
 #include "compat/stamp.h"
 #include "core/device.h"
@@ -36,6 +37,8 @@ void iotally_disk_hide_unsupported(struct iotally_disk *disk)
 {
 	enum iotally_op op;
 
+	if (!iotally_counts_cgroups())
+		iotally_set_absent(&disk->stats, device, ios_without_cgroup);
 	if (!iotally_throttle_is_watched())
 		hide_throttled(disk);
 	for (op = 0; op < IOTALLY_NR_OPS; op++)

@@ -75,6 +75,8 @@ void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 
 	if (pair)
 		count_on_child(disk, &pair->keyed.child, true, io);
+	else if (iotally_counts_cgroups() && parts & IOTALLY_END)
+		iotally_inc(&disk->stats, ios_without_cgroup);
 	if (partition)
 		count_on_child(disk, partition, false, io);
 	if (disk->type == IOTALLY_DISK_BIO)

@@ -3,7 +3,8 @@
  * A pair comes into being with its first I/O, which can neither wait nor allocate.
  * So a worker keeps spare pairs ready, and a probe claims one and pushes it onto a
  * chain of the hash table. Only holders of unlink_lock unlink pairs, and they free
- * them after a grace period.
+ * them after a grace period. A cgroup that finds no spare counts on its disk's
+ * (other) row, which comes from spares of its own, outside the budget.
  *
  * A pair holds its cgroup's directory, but not the cgroup, which is free to die.
  * The directory still gives its path, and shows that it has been removed.
@@ -19,6 +20,8 @@
 /* Enough for the new pairs that all CPUs can meet before the worker runs. */
 #define MIN_SPARES	64
 #define SPARES_PER_CPU	4
+/* Enough for the disks that can run out of those before it runs. */
+#define NR_OTHER_SPARES	32
 #define EXPIRE_EVERY	(2 * HZ)
 
 static bool enabled = true;
@@ -44,9 +47,16 @@ static struct iotally_budget budget;
 /* What a pair takes of the budget, with the slab's waste. */
 static long pair_cost;
 
-static struct iotally_pair **spares;
-static unsigned int max_spares;
-static atomic_t nr_spares;
+struct spares {
+	struct iotally_pair **pairs;
+	unsigned int size;
+	atomic_t count;
+	enum iotally_role role;
+};
+
+static struct iotally_pair *other_pairs[NR_OTHER_SPARES];
+static struct spares for_others = { other_pairs, NR_OTHER_SPARES, .role = IOTALLY_ROLE_OVERFLOW };
+static struct spares for_members = { .role = IOTALLY_ROLE_MEMBER };
 /* Spares that lost a race to be linked. */
 static LLIST_HEAD(unused);
 
@@ -68,10 +78,27 @@ static void identify(const struct iotally_keyed *keyed, struct iotally_identity 
 	identity->removed = READ_ONCE(node->flags) & KERNFS_REMOVING;
 }
 
-static void free_spare(struct iotally_pair *pair)
+static void free_pair(struct iotally_pair *pair)
 {
+	if (pair->keyed.role == IOTALLY_ROLE_MEMBER)
+		iotally_budget_refund(&budget, pair_cost);
 	kmem_cache_free(cache, pair);
-	iotally_budget_refund(&budget, pair_cost);
+}
+
+/* The reserved rows are outside the budget, so that they are there past it. */
+static struct iotally_pair *alloc_pair(enum iotally_role role)
+{
+	long cost = role == IOTALLY_ROLE_MEMBER ? pair_cost : 0;
+	struct iotally_pair *pair;
+
+	if (cost && !iotally_budget_charge(&budget, cost))
+		return NULL;
+	pair = iotally_cache_zalloc(cache);
+	if (pair)
+		pair->keyed.role = role;
+	else
+		iotally_budget_refund(&budget, cost);
+	return pair;
 }
 
 static void release(struct iotally_keyed *keyed)
@@ -80,32 +107,16 @@ static void release(struct iotally_keyed *keyed)
 
 	iotally_scope_free(&keyed->scope);
 	kernfs_put(pair->node);
-	if (keyed->role == IOTALLY_ROLE_MEMBER)
-		free_spare(pair);
-	else
-		kmem_cache_free(cache, pair);
+	free_pair(pair);
 }
 
 static const struct iotally_child_ops pair_ops = { .identify = identify, .release = release };
 
-static void init_pair(struct iotally_pair *pair, struct iotally_disk *disk, enum iotally_role role)
+static void init_pair(struct iotally_pair *pair, struct iotally_disk *disk)
 {
 	pair->disk = disk;
 	iotally_child_init(&pair->keyed, disk->dev, IOTALLY_SCOPE_CGROUP, &pair_ops, pair->shared);
-	pair->keyed.role = role;
 	pair->keyed.scope.budget = &budget;
-}
-
-/* The reserved rows are part of their disk's memory, so that they are there past the budget. */
-static struct iotally_pair *add_reserved(struct iotally_disk *disk, enum iotally_role role)
-{
-	struct iotally_pair *pair = iotally_cache_zalloc(cache);
-
-	if (pair) {
-		init_pair(pair, disk, role);
-		iotally_child_attach(&pair->keyed);
-	}
-	return pair;
 }
 
 static void free_unused(void)
@@ -113,29 +124,31 @@ static void free_unused(void)
 	struct iotally_pair *pair, *next;
 
 	llist_for_each_entry_safe(pair, next, llist_del_all(&unused), unused)
-		free_spare(pair);
+		free_pair(pair);
 }
 
-static void refill(struct work_struct *work)
+static void fill(struct spares *spares)
 {
 	struct iotally_pair *pair;
 	unsigned int i;
 
-	free_unused();
-	for (i = 0; i < max_spares; i++) {
-		if (READ_ONCE(spares[i]))
+	for (i = 0; i < spares->size; i++) {
+		if (READ_ONCE(spares->pairs[i]))
 			continue;
-		if (!iotally_budget_charge(&budget, pair_cost))
+		pair = alloc_pair(spares->role);
+		if (!pair)
 			return;
-		pair = iotally_cache_zalloc(cache);
-		if (!pair) {
-			iotally_budget_refund(&budget, pair_cost);
-			return;
-		}
 		/* Its claimant must find it zeroed. */
-		smp_store_release(&spares[i], pair);
-		atomic_inc(&nr_spares);
+		smp_store_release(&spares->pairs[i], pair);
+		atomic_inc(&spares->count);
 	}
+}
+
+static void refill(struct work_struct *work)
+{
+	free_unused();
+	fill(&for_others);
+	fill(&for_members);
 }
 static DECLARE_WORK(refiller, refill);
 
@@ -145,19 +158,36 @@ static void wake_refiller(struct irq_work *work)
 }
 static struct irq_work refill_irq_work = IRQ_WORK_INIT_HARD(wake_refiller);
 
-static struct iotally_pair *take_spare(void)
+static struct iotally_pair *take_spare(struct spares *spares, struct iotally_disk *disk)
 {
 	struct iotally_pair *pair = NULL;
 	unsigned int i;
 
-	for (i = 0; !pair && i < max_spares && atomic_read(&nr_spares) > 0; i++)
-		if (READ_ONCE(spares[i]))
-			pair = xchg(&spares[i], NULL);
-	if (pair)
-		atomic_dec(&nr_spares);
-	if (atomic_long_read(&budget.used) + pair_cost <= budget.limit)
+	for (i = 0; !pair && i < spares->size && atomic_read(&spares->count) > 0; i++)
+		if (READ_ONCE(spares->pairs[i]))
+			pair = xchg(&spares->pairs[i], NULL);
+	if (pair) {
+		atomic_dec(&spares->count);
+		init_pair(pair, disk);
+	}
+	if (spares == &for_others || atomic_long_read(&budget.used) + pair_cost <= budget.limit)
 		irq_work_queue(&refill_irq_work);
 	return pair;
+}
+
+static struct iotally_pair *other_of(struct iotally_disk *disk)
+{
+	struct iotally_pair *pair = READ_ONCE(disk->other_cgroups), *found;
+
+	if (pair)
+		return pair;
+	pair = take_spare(&for_others, disk);
+	found = pair ? cmpxchg(&disk->other_cgroups, NULL, pair) : NULL;
+	if (found)
+		llist_add(&pair->unused, &unused);
+	else if (pair)
+		iotally_child_attach(&pair->keyed);
+	return found ?: pair;
 }
 
 /* Link @pair, unless the chain has its like already. Returns whichever is there. */
@@ -177,11 +207,10 @@ static struct iotally_pair *link_pair(struct iotally_pair *pair)
 
 static noinline struct iotally_pair *claim(struct iotally_disk *disk, struct kernfs_node *node)
 {
-	struct iotally_pair *pair = take_spare(), *linked;
+	struct iotally_pair *pair = take_spare(&for_members, disk), *linked;
 
 	if (!pair)
-		return disk->other_cgroups;
-	init_pair(pair, disk, IOTALLY_ROLE_MEMBER);
+		return other_of(disk);
 	pair->node = node;
 	linked = link_pair(pair);
 	if (linked != pair) {
@@ -202,9 +231,12 @@ struct iotally_pair *__iotally_pair_of(struct iotally_disk *disk, struct kernfs_
 void iotally_count_throttled(struct iotally_disk *disk, struct kernfs_node *node, bool write,
 			     u64 ns)
 {
+	struct iotally_pair *pair = __iotally_pair_of(disk, node);
 	struct iotally_child_batch batch;
 
-	iotally_child_begin(&batch, &disk->stats, &__iotally_pair_of(disk, node)->keyed.child);
+	if (!pair)
+		return;
+	iotally_child_begin(&batch, &disk->stats, &pair->keyed.child);
 	iotally_child_observe(&batch, &disk->stats, cgroup, read_throttled_ns, write, ns);
 }
 
@@ -249,10 +281,14 @@ static bool bequeath(struct iotally_pair *pair, struct iotally_values *scratch)
 {
 	struct iotally_disk *disk = pair->disk;
 
-	if (!disk->removed_cgroups)
-		disk->removed_cgroups = add_reserved(disk, IOTALLY_ROLE_HEIR);
-	return scratch && disk->removed_cgroups &&
-	       !iotally_child_bequeath(&pair->keyed, &disk->removed_cgroups->keyed, scratch);
+	if (!disk->removed_cgroups) {
+		disk->removed_cgroups = alloc_pair(IOTALLY_ROLE_HEIR);
+		if (!disk->removed_cgroups)
+			return false;
+		init_pair(disk->removed_cgroups, disk);
+		iotally_child_attach(&disk->removed_cgroups->keyed);
+	}
+	return scratch && !iotally_child_bequeath(&pair->keyed, &disk->removed_cgroups->keyed, scratch);
 }
 
 /* Writeback may have made a second pair of its kind meanwhile. Both expire in their time. */
@@ -290,8 +326,7 @@ static void expire(struct work_struct *work)
 	if (expired)
 		retire(expired);
 	mutex_unlock(&unlink_lock);
-	if (atomic_read(&nr_spares) < max_spares)
-		queue_work(system_highpri_wq, &refiller);
+	queue_work(system_highpri_wq, &refiller);
 	queue_delayed_work(system_unbound_wq, to_delayed_work(work),
 			   round_jiffies_relative(EXPIRE_EVERY));
 }
@@ -308,14 +343,6 @@ void iotally_cgroups_forget_departed(void)
 	mutex_lock(&unlink_lock);
 	unlink_all(has_departed);
 	mutex_unlock(&unlink_lock);
-}
-
-int iotally_cgroups_add_disk(struct iotally_disk *disk)
-{
-	if (!iotally_counts_cgroups())
-		return 0;
-	disk->other_cgroups = add_reserved(disk, IOTALLY_ROLE_OVERFLOW);
-	return disk->other_cgroups ? 0 : -ENOMEM;
 }
 
 const char *iotally_cgroups_mode(void)
@@ -342,9 +369,9 @@ int __init iotally_cgroups_init(const struct iotally_source *source)
 	cache = kmem_cache_create("iotally_pair", size, 0, SLAB_HWCACHE_ALIGN, NULL);
 	if (!cache)
 		return -ENOMEM;
-	max_spares = max(MIN_SPARES, SPARES_PER_CPU * (int)num_possible_cpus());
-	spares = iotally_zalloc(max_spares * sizeof(*spares), NUMA_NO_NODE);
-	if (!spares)
+	for_members.size = max(MIN_SPARES, SPARES_PER_CPU * (int)num_possible_cpus());
+	for_members.pairs = iotally_zalloc(for_members.size * sizeof(void *), NUMA_NO_NODE);
+	if (!for_members.pairs)
 		return -ENOMEM;
 	queue_work(system_highpri_wq, &refiller);
 	flush_work(&refiller);
@@ -352,18 +379,24 @@ int __init iotally_cgroups_init(const struct iotally_source *source)
 	return 0;
 }
 
-/* No disk is left, and no probe is running. */
-void iotally_cgroups_exit(void)
+static void free_spares(struct spares *spares)
 {
 	unsigned int i;
 
+	for (i = 0; spares->pairs && i < spares->size; i++)
+		if (spares->pairs[i])
+			free_pair(spares->pairs[i]);
+}
+
+/* No disk is left, and no probe is running. */
+void iotally_cgroups_exit(void)
+{
 	cancel_delayed_work_sync(&expirer);
 	irq_work_sync(&refill_irq_work);
 	cancel_work_sync(&refiller);
-	for (i = 0; spares && i < max_spares; i++)
-		if (spares[i])
-			free_spare(spares[i]);
+	free_spares(&for_members);
+	free_spares(&for_others);
 	free_unused();
-	kvfree(spares);
+	kvfree(for_members.pairs);
 	kmem_cache_destroy(cache);
 }

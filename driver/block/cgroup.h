@@ -70,7 +70,7 @@ static __always_inline struct iotally_pair *iotally_pair_find(struct iotally_dis
 
 struct iotally_pair *__iotally_pair_of(struct iotally_disk *disk, struct kernfs_node *node);
 
-/* For probes: where the cgroup @node counts on @disk. NULL only if cgroups are off. */
+/* For probes: where the cgroup @node counts on @disk. NULL if cgroups are off, or no row is left. */
 static __always_inline struct iotally_pair *iotally_pair_of(struct iotally_disk *disk,
 							    struct kernfs_node *node)
 {
@@ -88,7 +88,6 @@ void iotally_count_throttled(struct iotally_disk *disk, struct kernfs_node *node
 const char *iotally_cgroups_mode(void);
 int iotally_cgroups_init(const struct iotally_source *source);
 void iotally_cgroups_exit(void);
-int iotally_cgroups_add_disk(struct iotally_disk *disk);
 void iotally_cgroups_forget_departed(void);
 
 #endif /* IOTALLY_CGROUP_H */

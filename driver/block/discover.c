@@ -130,7 +130,7 @@ static int publish(struct iotally_disk *disk)
 	if (disk->type == IOTALLY_DISK_BIO)
 		show_service_as_latency(disk);
 
-	err = iotally_cgroups_add_disk(disk) ?: xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
+	err = xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
 	if (err)
 		return err;
 	err = iotally_device_publish(dev);

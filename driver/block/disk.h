@@ -71,7 +71,7 @@ struct iotally_partial {
  * @no_completions: its bios' completions cannot be seen
  * @root_cgroup: where the root cgroup's I/O counts, or NULL before the first
  * @partitions: by number, or NULL before the first
- * @other_cgroups: where a cgroup that found no room counts
+ * @other_cgroups: where a cgroup that found no room counts, or NULL before the first
  * @removed_cgroups: what cgroups that are gone had counted, or NULL
  * @layer: its place in the stack
  * @removed: @gendisk is gone. Set under iotally_block_lock.

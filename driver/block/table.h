@@ -113,6 +113,8 @@ enum iotally_op {
 	X(DEVICE, COUNTER, queued_ns, NS, "Wait plus service time, unfinished I/O included", \
 	  IOTALLY_NO_EVENT)								\
 	X(DEVICE, GAUGE, frozen_ns, NS, "For how long at least the queue has been frozen") \
+	X(DEVICE, COUNTER, ios_without_cgroup, COUNT, "I/Os missing from the cgroups' rows", \
+	  IOTALLY_NO_EVENT)								\
 	X(QUEUE, COUNTER, ios, COUNT, "I/Os completed", IOTALLY_NO_EVENT)		\
 	X(QUEUE, COUNTER, bytes, BYTES, "Bytes completed", IOTALLY_NO_EVENT)		\
 	X(QUEUE, COUNTER, service_ns, NS, "Sum of service times", IOTALLY_NO_EVENT)	\

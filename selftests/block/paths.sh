@@ -130,13 +130,14 @@ general_calls() {
 }
 
 takes_usual_path() {
-	in_cgroup "$1" reads "$TARGET" 1100
+	# This spins. While the guest is idle its clock leaps, and no disk looks busy.
+	in_cgroup "$1" ioloop async "/dev/$TARGET" 1100 >/dev/null
 	(($(general_calls in_cgroup "$1" reads "$TARGET" 5) == 0))
 }
 
 # children_alike SETUP CGROUP
 children_alike() {
-	load slow_ms=10000
+	load slow_ms=1000000
 	put $TRACING/kprobe_events "p:test/general iotally:iotally_account"
 	defer put $TRACING/kprobe_events ''
 	mount_cgroups

@@ -136,6 +136,7 @@ past_the_budget() {
 	in_cgroup a reads nullb0 5
 	assert_child nullb0 cgroup "(other)" read_ios=5
 	assert_child nullb0 cgroup /a read_ios=absent
+	assert_stats nullb0 ios_without_cgroup=0
 	assert_cgroups_add_up nullb0
 }
 

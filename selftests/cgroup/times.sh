@@ -7,7 +7,7 @@
 . "$(dirname "$0")/../lib/cgroups.sh"
 
 setup() {
-	load
+	load ${PARAMETERS:+"$PARAMETERS"}
 	mount_cgroups
 	make_cgroup a
 	make_cgroup b
@@ -40,6 +40,14 @@ latency_of_each() {
 	assert_child nullb0 cgroup /b read_throttled_ns=0
 }
 
+throttled_count() {
+	awk -v name="$1" '
+		$1 == "device" { ours = index($0, " name=" name " ") }
+		ours && $1 == "child-raw-buckets" && $2 == "read_throttled_ns" {
+			for (i = 3; i <= NF; i++) n += substr($i, index($i, "=") + 1)
+		} END { print n }' /proc/iotally/cgroups
+}
+
 # held DEVICE LIMIT [OPTION...]: sets THROTTLED and LATENCY. The disk itself does not look slow.
 held() {
 	limit a "$1" "$2"
@@ -51,11 +59,7 @@ held() {
 	read_stats "$1"
 	assert_between "the disk's mean latency" $((${S[read_latency_ns]?} / ${S[read_ios]?})) \
 		$((10 * MS)) $((15 * MS))
-	assert_eq "bios with a throttled time" "$(awk -v name="$1" '
-		$1 == "device" { ours = index($0, " name=" name " ") }
-		ours && $1 == "child-raw-buckets" && $2 == "read_throttled_ns" {
-			for (i = 3; i <= NF; i++) n += substr($i, index($i, "=") + 1)
-		} END { print n }' /proc/iotally/cgroups)" 24
+	assert_eq "bios with a throttled time" "$(throttled_count "$1")" 24
 }
 
 # throttled LIMIT
@@ -81,5 +85,25 @@ throttled_and_split() {
 	within 3 "throttled plus a request's latency" $((THROTTLED + LATENCY / 4)) "$(fio_total a)"
 }
 
+# More bios are held than the table of 16 notes has room for. Another cgroup's splits stay timed.
+held_in_numbers() {
+	local untimed
+
+	PARAMETERS=bio_slots=64 setup
+	put /sys/block/nullb0/queue/max_sectors_kb 16
+	limit a nullb0 riops=10
+	background job a nullb0 --ioengine=libaio --iodepth=40 --number_ios=40
+	wait_for has_untimed_holds
+	job b nullb0 --bs=64k --number_ios=5
+	wait "$PID"
+	assert_child nullb0 cgroup /b read_ios=20 latency_untimed=0
+	untimed=$(child_value nullb0 cgroup /a throttled_untimed)
+	assert_eq "timed and untimed" $(($(throttled_count nullb0) + untimed)) 40
+}
+
+has_untimed_holds() {
+	[[ $(child_value nullb0 cgroup /a throttled_untimed) == [1-9]* ]]
+}
+
 run_cases latency_of_each "throttled riops=10" "throttled rbps=40960" throttled_on_dm \
-	throttled_and_split
+	throttled_and_split held_in_numbers
