@@ -8,14 +8,11 @@
 READ=(dd if=/dev/vda of=/dev/null iflag=direct bs=4k status=none)
 
 # has_lines FILE PREFIX COUNT: at least so many lines start so. Sets LINES_SEEN.
+# A loop of "read" is too slow: on a busy host it never gets to the end of a recording.
 has_lines() {
-	local line
-
 	LINES_SEEN=0
 	[[ -e $1 ]] || return
-	while read -r line; do
-		[[ $line != "$2"* ]] || LINES_SEEN=$((LINES_SEEN + 1))
-	done <"$1"
+	LINES_SEEN=$(grep -c "^$2" "$1" || true)
 	((LINES_SEEN >= $3))
 }
 
