@@ -88,4 +88,5 @@ no_name_is_lost() {
 }
 
 run_cases what_it_had_works trace_works no_name_is_lost \
-	"says_to_reload "{"hist --latency","stat -x","dump --cgroups","stat --partitions"}
+	"says_to_reload "{"hist --latency","stat -x","dump --cgroups","stat --partitions"} \
+	"says_to_reload "{slow,"trace -o capture"}
