@@ -258,7 +258,7 @@ test_errors_are_one_line() {
 	refused 1 "no device 'a.x0a.x1b': 'iotally list'" dump $'a\n\e'
 	refused 1 "'/' is not a block device" stat /
 	refused 1 "cannot open none: No such file" report none
-	refused 1 "cannot read /: Is a directory" report /
+	refused 1 "/ holds no history" report /
 	refused 1 "/dev/zero:1: this is binary data" report /dev/zero
 	refused 2 "no command given"
 	refused 2 "unknown command 'frob': see 'iotally --help'" frob

@@ -287,14 +287,15 @@ TEST(the_views_walk_every_scope)
 	struct iotally_snapshot *snapshot = parse(WITH(1000, "raw ios=7\n" CGROUP(1, "/d%1Bb id=28") READS(7)));
 	struct iotally_selection *selection = iotally_selection_new();
 	const struct summary summary = { .window = snapshot, .selection = selection };
-	struct exporter exporter = {};
+	struct exporter exporter;
 	struct buffer out;
 
+	exporter_init(&exporter);
 	assert_null(strstr(json_object_to_json_string(summary_json(&summary)), "cgroup"));
 	assert_null(strstr(exporter_render(&exporter, snapshot, &text_format).data, "cgroup"));
 
 	iotally_selection_set_children(selection, IOTALLY_CGROUPS);
-	exporter.kinds = IOTALLY_CGROUPS;
+	iotally_selection_set_children(exporter.rules.selection, IOTALLY_CGROUPS);
 	buffer_open(&out);
 	json_print(summary_json(&summary), out.file);
 	summary_print(&summary, out.file);
