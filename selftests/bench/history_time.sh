@@ -54,3 +54,5 @@ reading "stat of one minute out of seven days" 1007
 
 busy_cgroups
 recording "a snapshot, with 100 busy cgroups"
+# A guest that runs in real time cannot keep up with so many processes.
+show_size "its size" 0.25

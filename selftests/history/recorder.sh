@@ -23,6 +23,13 @@ has_grown() {
 	[[ $(stat -c %s "$HISTORY"/*) != "$1" ]]
 }
 
+# has_slept COUNT: the recorder sleeps after each snapshot. Sets SLEEPS.
+has_slept() {
+	[[ $(<"/proc/$RECORDER/status") =~ [^n]voluntary_ctxt_switches:[[:space:]]*([0-9]+) ]]
+	SLEEPS=${BASH_REMATCH[1]}
+	((SLEEPS >= $1))
+}
+
 # The history's file system, on the dm device "own".
 own_disk() {
 	dm_disk own "0 16384 linear /dev/vda 0"
@@ -42,7 +49,9 @@ it_records_the_hang_of_its_own_disk() {
 	start_recorder
 	dmsetup suspend --nolockfs own
 	defer dmsetup resume own
-	wait_for holds "$DM" 'S[oldest_in_flight_ns] > 4 * SECOND'
+	wait_for holds "$DM" 'S[oldest_in_flight_ns] > SECOND'
+	has_slept 0
+	wait_for has_slept $((SLEEPS + 8))
 	dmsetup resume own
 	stop "$RECORDER"
 

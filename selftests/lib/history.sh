@@ -49,3 +49,14 @@ busy_cgroups() {
 has_busy_cgroups() {
 	(($(grep -c '^child-scope .* name=/service-' "$1") >= 100))
 }
+
+# show_size TITLE INTERVAL. A first snapshot is stored whole. The service has one in 120,
+# and this has twice as many.
+show_size() {
+	local count=60
+
+	iotally record --cgroups --keep 7d -o "$TMP/sized" "$2" $((count - 1))
+	iotally record --cgroups -o "$TMP/text" -- true
+	printf '%-44s %8d bytes, and %d as text\n' "$1" $(($(du -sB1 "$TMP/sized" | cut -f1) / count)) \
+		$(($(stat -c %s "$TMP/text") / 2))
+}
