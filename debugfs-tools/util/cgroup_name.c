@@ -28,12 +28,13 @@
 
 #define HEX		"[0-9a-f]"
 
+#define RUNTIMES "docker-|cri-containerd-|nerdctl-|crio-|libpod-|libpod-payload-|.*\\.slice:.*:"
+
 enum pattern { CONTAINER, POD, UNIT };
 
 /* The second group of each pattern is the name that it finds. */
 static const char *const patterns[] = {
-	[CONTAINER] = "^(docker-|cri-containerd-|nerdctl-|crio-|libpod-|libpod-payload-|.*\\.slice:.*:)?"
-		      "(" HEX "{64})(\\.scope)?$",
+	[CONTAINER] = "^(" RUNTIMES ")?(" HEX "{64})(\\.scope)?$",
 	/* A static pod's uid is a hash, without dashes. */
 	[POD] = "^(.*kubepods.*-)?pod(" HEX "{8}([-_]?" HEX "{4}){4}" HEX "{8})(\\.slice(:.*)?)?$",
 	/* systemd puts "_" before a name that could be taken for a file of the kernel's. */

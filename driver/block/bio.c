@@ -160,8 +160,9 @@ static __always_inline void queue_usual(struct iotally_disk *disk, struct bio *b
 	size_t home = iotally_keyset_home(&iotally_bio_table.bios, bio);
 	struct iotally_bio_entry entry;
 
-	if (unlikely(!iotally_is_read_or_write(bio->bi_opf) || !bio->bi_iter.bi_size ||
-		     bio_flagged(bio, BIO_CHAIN) || data_race(disk->no_completions) ||
+	/* The flag is tested once, and READ_ONCE() would cost an instruction. */
+	if (unlikely(data_race(disk->no_completions) || !iotally_is_read_or_write(bio->bi_opf) ||
+		     !bio->bi_iter.bi_size || bio_flagged(bio, BIO_CHAIN) ||
 		     !iotally_keyset_add_at_home(&iotally_bio_table.bios, home, bio)))
 		return queue_any(disk, bio);
 	iotally_bio_set_stamp(bio, now);

@@ -79,6 +79,7 @@ static __always_inline struct iotally_pair *iotally_pair_of(struct iotally_disk 
 
 static inline bool iotally_is_limited(const struct iotally_pair *pair)
 {
+	/* It is tested once, and READ_ONCE() would cost an instruction. */
 	return pair && data_race(pair->limited);
 }
 

@@ -44,6 +44,7 @@ static u64 date_of(const struct walk *walk, struct request *rq)
 {
 	struct iotally_disk *disk = walk->disk;
 	unsigned int queue = walk->hctx->queue_num;
+	/* The request may be reused meanwhile, which visit() allows for. */
 	u64 created = data_race(iotally_rq_created(rq));
 	struct iotally_slot *slot;
 

@@ -87,6 +87,7 @@ static __always_inline bool issue_usual(u64 now, struct request *rq)
 	if (unlikely(!iotally_has_slot(hwq, tag)))
 		return false;
 	slot = hwq->slots + tag;
+	/* Others can only clear it, and READ_ONCE() would cost an instruction. */
 	if (unlikely(data_race(slot->rq)))
 		return false;
 	/* Only this request's own end takes it out of the count again. */

@@ -10,13 +10,13 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-static void yield(void);
-#define before_read()	yield()
-#define before_write()	yield()
+static void let_others_run(void);
+#define before_read()	let_others_run()
+#define before_write()	let_others_run()
 
 #include "kernel_shims.h"
 
-#define NR_CPUS		4
+#define CPUS		4
 #define NR_QUEUES	3
 #define ROUNDS		20000
 #define MOST_CALLS	4
@@ -27,14 +27,14 @@ static struct cpu {
 	struct iotally_hwq *in_flight_on;
 	bool has_work;
 	char stack[STACK_SIZE];
-} cpus[NR_CPUS], *current;
+} cpus[CPUS], *current;
 
 static ucontext_t scheduler;
 static struct iotally_busy busy;
 static struct iotally_hwq hwqs[NR_QUEUES];
 static u64 now;
 
-static void yield(void)
+static void let_others_run(void)
 {
 	if (current)
 		swapcontext(&current->context, &scheduler);
@@ -66,12 +66,12 @@ static void prepare(struct cpu *cpu)
 /* Long turns let a CPU do whole calls while another is in the middle of one. */
 static void run_round(void)
 {
-	int working = NR_CPUS;
+	int working = CPUS;
 
-	for (int i = 0; i < NR_CPUS; i++)
+	for (int i = 0; i < CPUS; i++)
 		prepare(&cpus[i]);
 	while (working) {
-		current = &cpus[random() % NR_CPUS];
+		current = &cpus[random() % CPUS];
 		for (int steps = 1 << random() % 6; steps && current->has_work; steps--) {
 			swapcontext(&scheduler, &current->context);
 			working -= !current->has_work;
@@ -91,7 +91,7 @@ int main(void)
 		bool any = false;
 
 		run_round();
-		for (int i = 0; i < NR_CPUS; i++)
+		for (int i = 0; i < CPUS; i++)
 			any |= !!cpus[i].in_flight_on;
 		token = (u16)busy.word;
 		if (token ? !hwqs[token - 1].in_flight : any)
