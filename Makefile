@@ -48,6 +48,13 @@ check-debug:
 	@$(TEST_DEPS) debug-kernel
 	@selftests/check -k debug $(TEST)
 
+# The tests in which devices, cgroups, files and events come and go.
+LIFETIMES := block/lifetime block/no_memory cgroup/counts driver/api driver/features \
+	export/control history/slow perf/capture perf/pmu
+
+check-lifetimes:
+	@$(MAKE) check-debug TEST="$(LIFETIMES)"
+
 check-stress:
 	@$(TEST_DEPS) debug-kernel
 	@selftests/check -s -k "$(or $(KERNELS),debug stock)" $(TEST)
@@ -75,4 +82,4 @@ clean:
 		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
 
 .PHONY: all module sample tools demo vm check check-debug check-stress check-matrix bench lint clean
-.PHONY: deb check-install
+.PHONY: deb check-install check-lifetimes

@@ -70,7 +70,8 @@ names() {
 		jq -r "\"run \" + ($keys)" run
 		"$1" dump --json --queues disk | jq -r "\"dump \" + ($keys)"
 		"$1" stat --json disk 0.1 1 | jq -r "\"stat \" + ($keys)"
-		"$1" metrics --queues disk | sed '/^# HELP/d; /_bucket{/d; /^#/!s/ [^ ]*$//'
+		"$1" metrics --queues disk |
+			sed '/^# HELP/d; /_bucket{/d; /^#/!s/ [^ ]*$//; s/{version="[0-9.]*"/{version/'
 		sed 's/ .*//; s/^/stats /' "$DEBUGFS/devices/disk/stats"
 		grep -r '' /sys/bus/event_source/devices/iotally{,_task}/{format,events} \
 			--exclude='*.*'
