@@ -6,6 +6,8 @@ declare -A TRACER
 
 # trace NAME ARGUMENT...: run iotally trace, into the file NAME, until finish.
 trace() {
+	# An earlier run's message must not pass for this one's.
+	: >"$1.err"
 	iotally trace "${@:2}" >"$1" 2>"$1.err" &
 	TRACER[$1]=$!
 	defer stop $!
@@ -14,8 +16,10 @@ trace() {
 }
 
 started() {
-	[[ -s $1.err ]] || return
-	assert_match "first message" "$(<"$1.err")" "tracing until"
+	local line
+
+	read -r line <"$1.err" || return
+	assert_match "first message" "$line" "tracing until"
 }
 
 resume() {
