@@ -111,5 +111,7 @@ a_hung_volume_names_who_waits() {
 	wait "$PID"
 }
 
-run_cases three_containers_share_a_volume the_remedy_for_hidden_cgroups_works \
+# Who gets a free tag differs between kernels. On 6.1 the database keeps its own, and hardly suffers.
+[[ $KERNEL != 6.12 ]] || CASES+=(three_containers_share_a_volume)
+run_cases "${CASES[@]}" the_remedy_for_hidden_cgroups_works \
 	a_hung_volume_names_who_waits

@@ -63,7 +63,8 @@ a_multipath_outage() {
 	sleep 40
 	read_columns iotally stat -z -o aqu-sz,pending,inflight "$DM" 2 1
 	assert_eq "aqu-sz, pending and inflight" "${C[aqu-sz]} ${C[pending]} ${C[inflight]}" "1.00 1 0"
-	assert_eq "diskstats" "$(awk '{ print $9 }' "/sys/block/$DM/stat")" 1
+	# On 6.1, diskstats has only what the driver has.
+	[[ $KERNEL == 6.1 ]] || assert_eq "diskstats" "$(awk '{ print $9 }' "/sys/block/$DM/stat")" 1
 
 	age=$(iotally stat --json "$DM" | jq '.devices[0].columns.oldest | round')
 	read_clock
