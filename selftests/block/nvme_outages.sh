@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# NVMe loses its paths. The fabric is TCP on the guest's loopback, to the kernel's own target.
+# NVMe loses its paths, or is reset. The fabric is TCP on loopback, to the kernel's own target.
 # vm: alone
 # shellcheck source=selftests/lib/hangs.sh
 . "$(dirname "$0")/../lib/hangs.sh"
@@ -115,4 +115,28 @@ a_reconnecting_fabric() {
 	assert_stall_counted "$DISK" 3
 }
 
-run_cases a_head_without_a_path a_failover_blames_no_healthy_path a_reconnecting_fabric
+# Without DMA the controller swallows a read, and the reset takes it back. The queue
+# is quiesced once more than the reset knows, which keeps the reset from ending.
+parked_by_an_nvme_reset() {
+	local controller=/sys/class/nvme/nvme0
+
+	load
+	put "$DEBUGFS/control" reset
+	setpci -s "$(<$controller/address)" COMMAND=0:4
+	start_reads nvme0n1
+	hold_queue quiesce nvme0n1
+	put $controller/reset_controller 1 &
+	wait_for grep -qx connecting $controller/state
+	assert_pending nvme0n1 1
+	assert_stats nvme0n1 in_flight=0 requeues=1
+	assert_frozen nvme0n1
+	release_queue
+	finish_reads
+	wait_for grep -qx live $controller/state
+	assert_stall_counted nvme0n1 1
+	assert_stats nvme0n1 frozen_ns=0
+}
+
+# The reset goes last: on 6.1, QEMU's controller may lose reads from then on.
+run_cases a_head_without_a_path a_failover_blames_no_healthy_path a_reconnecting_fabric \
+	parked_by_an_nvme_reset

@@ -110,41 +110,6 @@ a_noted_bio_keeps_its_wait() {
 	[[ $1 == traced ]] || assert_not_throttled "$DM"
 }
 
-# Without DMA the controller swallows a read, and the reset takes it back. The queue
-# is quiesced once more than the reset knows, which keeps the reset from ending.
-parked_by_an_nvme_reset() {
-	local controller=/sys/class/nvme/nvme0
-
-	load
-	put "$DEBUGFS/control" reset
-	setpci -s "$(<$controller/address)" COMMAND=0:4
-	start_reads nvme0n1
-	hold_queue quiesce nvme0n1
-	put $controller/reset_controller 1 &
-	wait_for grep -qx connecting $controller/state
-	assert_pending nvme0n1 1
-	assert_stats nvme0n1 in_flight=0 requeues=1
-	assert_frozen nvme0n1
-	release_queue
-	finish_reads
-	wait_for grep -qx live $controller/state
-	assert_stall_counted nvme0n1 1
-	assert_stats nvme0n1 frozen_ns=0
-}
-
-# DEVICE was frozen after the time BEFORE, and frozen_ns grows with the clock.
-assert_frozen() {
-	local first
-
-	read_stats "$1"
-	first=${S[frozen_ns]?}
-	assert_between "the first frozen_ns" "$first" 1 $((1 << 60))
-	sleep 0.5
-	read_stats "$1"
-	read_clock
-	assert_between frozen_ns "${S[frozen_ns]?}" $((first + SECOND / 2)) $((NOW - BEFORE))
-}
-
 # The second time, it does not remember the first.
 a_frozen_queue_shows() {
 	load
@@ -186,5 +151,5 @@ a_hang_shows_while_a_freeze_waits() {
 run_cases multipath_without_a_path "in_a_scheduler "{mq-deadline,kyber} \
 	"behind_a_quiesced_queue "{none,mq-deadline}" "{0,1} without_timestamps \
 	"behind_a_suspended "{"gated_volume gate","queueing_multipath paths"} \
-	"a_noted_bio_keeps_its_wait "{traced,limited} parked_by_an_nvme_reset a_frozen_queue_shows \
+	"a_noted_bio_keeps_its_wait "{traced,limited} a_frozen_queue_shows \
 	"a_hang_shows_while_a_freeze_waits "{"none scheduler mq-deadline","mq-deadline nr_requests 16"}

@@ -117,3 +117,16 @@ gated_volume() {
 	dm_disk gate "0 65536 linear /dev/nullb0 0"
 	defer release
 }
+
+# DEVICE was frozen after the time BEFORE, and frozen_ns grows with the clock.
+assert_frozen() {
+	local first
+
+	read_stats "$1"
+	first=${S[frozen_ns]?}
+	assert_between "the first frozen_ns" "$first" 1 $((1 << 60))
+	sleep 0.5
+	read_stats "$1"
+	read_clock
+	assert_between frozen_ns "${S[frozen_ns]?}" $((first + SECOND / 2)) $((NOW - BEFORE))
+}
