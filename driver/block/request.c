@@ -303,6 +303,9 @@ static __always_inline bool end_usual(struct iotally_places *places, struct iota
 	struct iotally_slot *slot;
 	u64 issued;
 
+	io->latency = iotally_bio_age(rq->bio, now);
+	if (!iotally_is_quick(io->latency))
+		return false;
 	/* The queues that count are those in hwqs, so this also checks @hwq. */
 	if (unlikely(!__iotally_has_queue(&disk->stats.handle, queue) ||
 		     !iotally_batch_begin(&places->disk, &disk->stats, queue) ||
@@ -313,8 +316,7 @@ static __always_inline bool end_usual(struct iotally_places *places, struct iota
 		return false;
 	issued = slot->issued;
 	io->service = now - issued;
-	io->latency = iotally_bio_age(rq->bio, now);
-	if (unlikely(io->service < 0 || !iotally_is_quick(io->latency)))
+	if (unlikely(io->service < 0))
 		return false;
 	WRITE_ONCE(slot->rq, NULL);
 	count_usual(places, disk, rq, io, issued);

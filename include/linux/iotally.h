@@ -675,7 +675,7 @@ static __always_inline size_t __iotally_latency_slice(u64 ns)
 	/* The lowest bit decides no bucket. The rotation brings the bits after the leading one up. */
 	u64 odd = ns | 1;
 	/* Unlike __fls(), this lets the compiler find one bucket for several histograms. */
-	size_t octave = 63 - (size_t)__builtin_clzll(odd);
+	unsigned int octave = __builtin_clzll(odd) ^ 63;
 
 	return (octave << IOTALLY_SLICE_BITS) + (ror64(odd, octave) >> (64 - IOTALLY_SLICE_BITS));
 }
