@@ -4,6 +4,7 @@
  * counts instructions, those are instructions.
  *
  *	ioloop sync DEVICE COUNT	back to back; the best mean of five rounds
+ *	ioloop mean DEVICE COUNT	back to back, in one round, with whatever runs meanwhile
  *	ioloop paced DEVICE COUNT	with a pause before each, which is not counted
  *	ioloop async DEVICE COUNT	for a device that takes time, which is not counted
  *	ioloop paced-async DEVICE COUNT	the same, with a pause before each
@@ -41,12 +42,12 @@ static void read_block(void)
 		err(1, "read");
 }
 
-static int64_t time_sync(int count)
+static int64_t time_sync(int count, int rounds)
 {
 	int64_t best = INT64_MAX, time;
 	int round, i;
 
-	for (round = 0; round < ROUNDS; round++) {
+	for (round = 0; round < rounds; round++) {
 		time = now();
 		for (i = 0; i < count; i++)
 			read_block();
@@ -152,12 +153,14 @@ int main(int argc, char **argv)
 	int64_t time;
 
 	if (count <= 0)
-		errx(2, "usage: ioloop sync|paced|async|paced-async DEVICE COUNT");
+		errx(2, "usage: ioloop sync|mean|paced|async|paced-async DEVICE COUNT");
 	fd = open(argv[2], O_RDONLY | O_DIRECT);
 	if (fd < 0)
 		err(1, "%s", argv[2]);
 	if (!strcmp(argv[1], "sync"))
-		time = time_sync(count);
+		time = time_sync(count, ROUNDS);
+	else if (!strcmp(argv[1], "mean"))
+		time = time_sync(count, 1);
 	else if (!strcmp(argv[1], "paced"))
 		time = time_each(one_paced, count);
 	else
