@@ -61,7 +61,7 @@ check-stress:
 
 check-matrix:
 	@$(TEST_DEPS) matrix
-	@selftests/check -k "$(or $(KERNELS),6.1 6.12 backports 6.12-rt 6.12-arm64)" $(TEST)
+	@selftests/check -k "$(or $(KERNELS),6.1 6.12 backports 6.12-rt 6.12-arm64 6.1-s390x)" $(TEST)
 
 check-install:
 	@$(DEPS) deb deb-test

@@ -167,6 +167,7 @@ release() { dmsetup resume gate; }
 
 # The two NVMe controllers that share a namespace.
 CONTROLLERS=(0000:00:10.0 0000:00:11.0)
+[[ $GUEST_ARCH != s390x ]] || CONTROLLERS=(0010:00:00.0 0011:00:00.0)
 
 detach_controllers() {
 	local pci
@@ -325,9 +326,9 @@ memory_per_disk() {
 	unload
 }
 
-# with_scsi CASE...: add them to the array CASES, except on arm64, where
-# Debian's kernel has no scsi_debug.
+# with_scsi CASE...: add them to the array CASES, except on arm64 and s390x,
+# where Debian's kernel has no scsi_debug.
 CASES=()
 with_scsi() {
-	[[ $GUEST_ARCH == arm64 ]] || CASES+=("$@")
+	[[ $GUEST_ARCH != amd64 ]] || CASES+=("$@")
 }

@@ -28,12 +28,15 @@ use_kernel() {
 	KERNEL_DIR=$("$TOP/selftests/vm/fetch" "$KERNEL") || exit 1
 	RELEASE=$(<"$KERNEL_DIR/release")
 	MODULES=$TOP/build/$KERNEL
-	if [[ $KERNEL == *-arm64 ]]; then
-		GUEST_ARCH=arm64
+	case $KERNEL in
+	*-arm64) GUEST_ARCH=arm64 TRIPLET=aarch64-linux-gnu ;;
+	*-s390x) GUEST_ARCH=s390x TRIPLET=s390x-linux-gnu ;;
+	*) GUEST_ARCH=amd64 TRIPLET= ;;
+	esac
+	if [[ $TRIPLET ]]; then
 		GUEST_ROOT=$KERNEL_DIR/root
-		TOOLS=$TOP/build/arm64/tools
+		TOOLS=$TOP/build/$GUEST_ARCH/tools
 	else
-		GUEST_ARCH=amd64
 		GUEST_ROOT=
 		TOOLS=$TOP/debugfs-tools
 	fi
@@ -67,7 +70,8 @@ kbuild() {
 
 	case $KERNEL in
 	backports) make=(in_kernel_root "${make[@]}" -C "/usr/src/linux-headers-$RELEASE") tree=/mnt ;;
-	*-arm64) make+=(-C "$KERNEL_DIR/build" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) ;;
+	*-arm64) make+=(-C "$KERNEL_DIR/build" ARCH=arm64 "CROSS_COMPILE=$TRIPLET-") ;;
+	*-s390x) make+=(-C "$KERNEL_DIR/build" ARCH=s390 "CROSS_COMPILE=$TRIPLET-") ;;
 	*) make+=(-C "$KERNEL_DIR/build") ;;
 	esac
 	MAKEFLAGS='' "${make[@]}" TREE="$tree" M="$tree${1:+/$1}" "${@:2}" 2>&1 |
