@@ -335,6 +335,7 @@ static int profile_main(int argc, char **argv)
 	bool done;
 
 	read_options(&session, argc, argv);
+	unwind_check_architecture();
 	if (!command && !session.pid)
 		die_usage("put '--' and a command at the end, or give -p PID");
 	/* First, because it needs root: lesser permissions would be no remedy. */

@@ -55,10 +55,14 @@ static struct walk {
 
 static uint64_t register_mask;
 
-void unwind_request(struct perf_event_attr *attr, uint32_t stack_bytes)
+void unwind_check_architecture(void)
 {
 	if (!ADDRESS_MASK)
-		die("call chains can be unwound only on x86-64 and arm64: use 'perf record' here");
+		die("profile can unwind call chains only on x86-64 and arm64: use 'perf record' here");
+}
+
+void unwind_request(struct perf_event_attr *attr, uint32_t stack_bytes)
+{
 	register_mask = 1ULL << REGISTER_PC;
 	for (size_t i = 0; i < ARRAY_SIZE(dwarf_registers); i++)
 		register_mask |= 1ULL << dwarf_registers[i];

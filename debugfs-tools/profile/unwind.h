@@ -7,7 +7,10 @@
 
 #define MAX_DEPTH	256
 
-/* Ask for the registers and @stack_bytes of the stack, or die on an unknown architecture. */
+/* Die unless this architecture's registers are known. */
+void unwind_check_architecture(void);
+
+/* Ask for the registers and @stack_bytes of the stack. */
 void unwind_request(struct perf_event_attr *attr, uint32_t stack_bytes);
 
 /*

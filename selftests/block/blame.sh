@@ -85,7 +85,7 @@ a_stripe_beside_a_stalled_one() {
 	release
 	wait $!
 	assert_stats "$DM" read_ios=1 read_bytes=65536
-	if [[ $KERNEL == 6.1 && $1 == 0 ]]; then
+	if [[ $RELEASE == 6.1.* && $1 == 0 ]]; then
 		assert_stats "$DM" read_latency_ns=0 latency_untimed=1 bios_chained=1
 	else
 		assert_not_blamed "$DM" "$stalled"

@@ -3,7 +3,7 @@
 # Latency against that of fio's synchronous jobs, for each place where an I/O can wait.
 # fio also times the system call, which takes too long on the debug kernel.
 # vm: icount
-# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64
+# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64 6.1-s390x
 # shellcheck disable=SC2016 # jq expands them
 # shellcheck source=selftests/lib/hangs.sh
 . "$(dirname "$0")/../lib/hangs.sh"

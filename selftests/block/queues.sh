@@ -95,7 +95,7 @@ interrupts_equal_procs() {
 	load
 	null_disk nullb0
 	assert_stats nullb0 interrupts=absent
-	interrupts_follow vda "$(basename /sys/bus/pci/devices/0000:00:09.0/virtio*)-"
+	interrupts_follow vda "$(virtio_device vda)-"
 	interrupts_follow nvme0n1 nvme0q
 	put /sys/class/nvme/nvme0/reset_controller 1
 	wait_for grep -qx live /sys/class/nvme/nvme0/state

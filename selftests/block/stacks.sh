@@ -112,7 +112,7 @@ page_io_is_right_or_absent() {
 	defer swapoff /dev/ram0
 	put "$DEBUGFS/control" reset
 	pageout 16
-	if [[ $KERNEL == 6.1 ]]; then
+	if [[ $RELEASE == 6.1.* ]]; then
 		assert_stats ram0 write_bytes=absent in_flight=absent
 	else
 		assert_stats ram0 write_bytes=65536 in_flight=0
@@ -127,7 +127,7 @@ redirected_bios_are_no_hang() {
 	put "$DEBUGFS/control" reset
 	reads md0 10
 	assert_stats md0 read_ios=10 read_bytes=40960
-	if [[ $KERNEL == 6.1 ]]; then
+	if [[ $RELEASE == 6.1.* ]]; then
 		assert_stats md0 read_service_ns=absent in_flight=absent
 	else
 		assert_eq "timed reads" "$(histogram_count md0 read_service_ns)" 10

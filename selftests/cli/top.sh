@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What an operator can tell from the tables of top, on real cgroups.
 # vm: icount
-# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64
+# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64 6.1-s390x
 # shellcheck source=selftests/lib/cgroups.sh
 . "$(dirname "$0")/../lib/cgroups.sh"
 # shellcheck source=selftests/lib/containers.sh

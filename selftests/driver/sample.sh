@@ -5,7 +5,7 @@
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 
-VIRTIO=$(basename /sys/bus/pci/devices/0000:00:0a.0/virtio*)
+VIRTIO=$(virtio_device vdb)
 STOCK=/sys/bus/virtio/drivers/virtio_blk
 TRACING=/sys/kernel/tracing
 

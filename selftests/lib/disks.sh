@@ -165,6 +165,11 @@ gated_disk() {
 hold() { dmsetup suspend --nolockfs gate; }
 release() { dmsetup resume gate; }
 
+# The name of DISK's device on the virtio bus.
+virtio_device() {
+	basename "$(readlink "/sys/block/$1/device")"
+}
+
 # The two NVMe controllers that share a namespace.
 CONTROLLERS=(0000:00:10.0 0000:00:11.0)
 [[ $GUEST_ARCH != s390x ]] || CONTROLLERS=(0010:00:00.0 0011:00:00.0)

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # iotally profile -p, on a running program whose I/O is known.
+# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64 debug
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 

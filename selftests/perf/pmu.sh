@@ -24,10 +24,14 @@ counts_a_command() {
 }
 
 counts_each_cpus_share() {
+	local split splits=(core socket node)
+
 	setup
 	perf_stat -a -A -e $EVENT -- "${WORK[@]}"
 	assert_eq -A "$(perf_column 1,2)" "CPU0,30 CPU1,70"
-	for split in core socket node; do
+	# QEMU's s390x has neither sockets nor nodes.
+	[[ $GUEST_ARCH != s390x ]] || splits=(core)
+	for split in "${splits[@]}"; do
 		perf_stat -a --per-$split -e $EVENT -- "${WORK[@]}"
 		assert_eq --per-$split "$(perf_column 3)" "30 70"
 	done
@@ -114,7 +118,7 @@ no_timer_outlives_the_module() {
 	for pmu in iotally iotally_task; do
 		put /sys/devices/$pmu/perf_event_mux_interval_ms $((24 * 3600 * 1000))
 	done
-	[[ $KERNEL == 6.1 ]] || assert_eq "timers of two PMUs on two CPUs" "$(distant_timers)" 4
+	[[ $RELEASE == 6.1.* ]] || assert_eq "timers of two PMUs on two CPUs" "$(distant_timers)" 4
 	unload
 	assert_eq "timers after the unload" "$(distant_timers)" 0
 }

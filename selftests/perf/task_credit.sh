@@ -18,7 +18,7 @@ held_by_io_max() {
 		--rw=read --size=80k --output=/dev/null
 	assert_eq "counts" "$(perf_column)" "20 $((20 * 4096))"
 	assert_between "time held" "$(child_value disk cgroup /slow read_throttled_ns)" $((100 * MS)) $((1000 * SECOND))
-	[[ $1 == riops* ]] ||
+	[[ $1 == riops* || $GUEST_ARCH == s390x ]] ||
 		assert_match "profile" "$(in_cgroup slow iotally profile -- "${read_20[@]}" 2>&1)" " 20 bios and 80KiB "
 }
 
