@@ -20,7 +20,12 @@
 /* A kprobe is of use only where its handler can read the function's arguments. */
 #if defined(CONFIG_KPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
 #define iotally_kprobe_register(kprobe)	register_kprobe(kprobe)
+#ifdef CONFIG_S390
+/* Its regs_get_kernel_argument() calls what modules cannot. The first five are in r2 to r6. */
+#define iotally_kprobe_arg(regs, n)	((regs)->gprs[2 + (n) + BUILD_BUG_ON_ZERO((n) >= 5)])
+#else
 #define iotally_kprobe_arg(regs, n)	regs_get_kernel_argument(regs, n)
+#endif
 #else
 #define iotally_kprobe_register(kprobe)	(-EOPNOTSUPP)
 #define iotally_kprobe_arg(regs, n)	0UL
