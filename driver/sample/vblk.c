@@ -39,6 +39,10 @@ static char *device = "";
 module_param(device, charp, 0444);
 MODULE_PARM_DESC(device, "The one virtio device to drive, such as virtio4");
 
+static unsigned int max_in_ring = UINT_MAX;
+module_param(max_in_ring, uint, 0444);
+MODULE_PARM_DESC(max_in_ring, "Treat a ring with so many requests as full");
+
 struct vblk_queue {
 	spinlock_t lock;	/* guards the ring */
 	struct virtqueue *vq;
@@ -143,7 +147,7 @@ static blk_status_t vblk_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_m
 	blk_mq_start_request(bd->rq);
 
 	spin_lock_irqsave(&queue->lock, flags);
-	err = vblk_add_to_ring(queue->vq, bd->rq);
+	err = queue->in_ring < max(max_in_ring, 1U) ? vblk_add_to_ring(queue->vq, bd->rq) : -ENOSPC;
 	if (!err)
 		iotally_queue_set(&vblk->stats, hctx->queue_num, in_ring, ++queue->in_ring);
 	/* Under the lock, so that the interrupt which makes room finds the queue stopped. */

@@ -37,7 +37,8 @@ reads_what_the_stock_driver_wrote() {
 counters_agree_with_the_kernel() {
 	local ios batches
 
-	setup device="$VIRTIO"
+	# Debian 13's QEMU gives every ring 1,024 entries, whatever it is told.
+	setup device="$VIRTIO" max_in_ring=16
 	run_fio vblka --rw=randwrite --bs=32k --iodepth=64 --iodepth_batch=64 --size=4M \
 		--numjobs=2 --offset_increment=4M --cpus_allowed=0,1 --cpus_allowed_policy=split \
 		--norandommap=0 --verify=crc32c --verify_state_save=0
