@@ -53,7 +53,7 @@ mount -t bpf bpf /sys/fs/bpf
 mount_cgroups
 make_cgroup app
 null_disk nullb0 irqmode=1
-addpart /dev/nullb0 1 2048 1048576
+blkpg add /dev/nullb0 1 2048 1048576
 
 echo "Instructions per 4 KiB direct read on Linux $RELEASE"
 printf '%-48s %8s %8s %8s\n' '' itself added paced

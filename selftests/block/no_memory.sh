@@ -21,7 +21,7 @@ counted_later() {
 	null_disk nullb0
 	null_disk nullb1
 	null_disk nullb2
-	addpart /dev/nullb0 1 2048 65536
+	blkpg add /dev/nullb0 1 2048 65536
 	wait_for are_waiting 3
 	remove_null_disk nullb2
 	wait_for are_waiting 2

@@ -81,7 +81,7 @@ count_alike() {
 # One slow disk cannot earn a cgroup its per-CPU storage, so these disks are fast.
 setup_disk() {
 	null_disk disk irqmode=1
-	addpart /dev/disk 1 2048 65536
+	blkpg add /dev/disk 1 2048 65536
 	TARGET=disk DEVICES=(disk)
 }
 

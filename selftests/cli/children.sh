@@ -17,8 +17,8 @@ values_equal_the_kernels() {
 	local ios
 
 	begin
-	addpart /dev/vda 1 2048 8192
-	defer delpart /dev/vda 1
+	blkpg add /dev/vda 1 2048 8192
+	defer blkpg delete /dev/vda 1
 	in_cgroup app reads vda1 7 8k
 	in_cgroup other reads vda 3
 	read -r ios _ </sys/class/block/vda1/stat

@@ -127,8 +127,8 @@ dump_reset_loses_nothing() {
 # No udev runs in the guest, so the link under /dev/disk is made here.
 a_stack_is_listed_and_its_names_are_operands() {
 	load
-	addpart /dev/nvme0n1 1 2048 65536
-	defer delpart /dev/nvme0n1 1
+	blkpg add /dev/nvme0n1 1 2048 65536
+	defer blkpg delete /dev/nvme0n1 1
 	md_disk 0 nvme0n1p1 vda
 	dm_disk vg-root "0 2048 linear /dev/md0 0"
 	assert_eq "the tree" "$(iotally list 'nvme0*' 'vd?' | sed -E '1d; s/ +[0-9]+ +[0-9]+:[0-9]+//; s/([^ ]) +/\1 /g

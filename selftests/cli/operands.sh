@@ -52,10 +52,10 @@ file_on_a_partition() {
 	local note="is on the partition vda1: using its whole disk, vda"
 
 	begin
-	addpart /dev/vda 1 2048 8192
-	defer delpart /dev/vda 1
-	addpart /dev/vda 2 16384 8192
-	defer delpart /dev/vda 2
+	blkpg add /dev/vda 1 2048 8192
+	defer blkpg delete /dev/vda 1
+	blkpg add /dev/vda 2 16384 8192
+	defer blkpg delete /dev/vda 2
 	dm_disk upper "0 2048 linear /dev/vda2 0"
 	ext4_on vda1
 	chooses mnt "vda vda1" "$note"
