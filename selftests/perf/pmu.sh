@@ -32,8 +32,8 @@ counts_each_cpus_share() {
 	# QEMU's s390x has neither sockets nor nodes.
 	[[ $GUEST_ARCH != s390x ]] || splits=(core)
 	for split in "${splits[@]}"; do
-		perf_stat -a --per-$split -e $EVENT -- "${WORK[@]}"
-		assert_eq --per-$split "$(perf_column 3)" "30 70"
+		perf_stat -a --per-"$split" -e $EVENT -- "${WORK[@]}"
+		assert_eq --per-"$split" "$(perf_column 3)" "30 70"
 	done
 }
 
