@@ -114,11 +114,13 @@ static void collect(struct iotally_busy *busy, u64 now)
 }
 
 /*
- * CPUs read the clock a moment before they change the word, so periods can
- * overlap, and one that a reader saw open can turn out to have ended earlier.
- * The total neither goes back nor outruns the clock for that.
+ * CPUs read the clock a moment before they change the word, so a period can be
+ * off by that moment at each end, and one that a reader saw open can turn out to
+ * have ended earlier. The total neither goes back nor outruns the clock for that.
+ *
+ * The word may hold up to @late of time after @now, which is the next reader's.
  */
-static void advance(struct iotally_busy *busy, u64 now, s64 known)
+static void advance(struct iotally_busy *busy, u64 now, s64 late, s64 known)
 {
 	s64 elapsed = now - busy->read_at;
 
@@ -126,7 +128,9 @@ static void advance(struct iotally_busy *busy, u64 now, s64 known)
 	busy->read_at = now;
 	if (busy->running)
 		busy->total += min(max(busy->pending, known), elapsed);
-	if (!busy->running || busy->pending > 0)
+	if (busy->running && busy->pending > elapsed)
+		busy->pending = min(busy->pending - elapsed, late);
+	else if (!busy->running || busy->pending > 0)
 		busy->pending = 0;
 }
 
@@ -139,15 +143,16 @@ void iotally_busy_collect(struct iotally_busy *busy, u64 now)
 }
 
 /*
- * The caller knows of an I/O outside the word that has been in flight for
- * @known. Calls of this and of the next must be in the order of their @now.
+ * The total at @now, which was @late ago. The caller knows of an I/O outside the
+ * word that has been in flight for @known. Calls of this and of the next must be
+ * in the order of their @now.
  */
-u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 known)
+u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 late, s64 known)
 {
 	u64 total;
 
 	spin_lock(&busy->lock);
-	advance(busy, now, known);
+	advance(busy, now, late, known);
 	total = busy->total;
 	spin_unlock(&busy->lock);
 	return total;
@@ -156,7 +161,7 @@ u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 known)
 void iotally_busy_run(struct iotally_busy *busy, u64 now, bool running)
 {
 	spin_lock(&busy->lock);
-	advance(busy, now, 0);
+	advance(busy, now, 0, 0);
 	busy->running = running;
 	spin_unlock(&busy->lock);
 }

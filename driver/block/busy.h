@@ -90,7 +90,7 @@ static __always_inline void iotally_busy_leave(struct iotally_busy *busy, struct
 
 void iotally_busy_init(struct iotally_busy *busy, struct iotally_hwq *hwqs, unsigned int nr_hwqs);
 void iotally_busy_collect(struct iotally_busy *busy, u64 now);
-u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 known);
+u64 iotally_busy_read(struct iotally_busy *busy, u64 now, s64 late, s64 known);
 void iotally_busy_run(struct iotally_busy *busy, u64 now, bool running);
 
 #endif /* IOTALLY_BUSY_H */

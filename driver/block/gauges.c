@@ -174,7 +174,8 @@ static void sample_disk(struct iotally_disk *disk, struct iotally_sample *sample
 
 	words[BLOCK_WORD(in_flight)] = census.in_flight;
 	words[BLOCK_WORD(oldest_in_flight_ns)] = oldest;
-	words[BLOCK_WORD(busy_ns)] = iotally_busy_read(&disk->busy, now, now - census.oldest_orphan);
+	words[BLOCK_WORD(busy_ns)] = iotally_busy_read(&disk->busy, now, ktime_get_ns() - now,
+						       now - census.oldest_orphan);
 	/* A flush is in flight without a tag of its own, and a head misses bios from before. */
 	words[BLOCK_WORD(pending)] = max(pending.count, census.in_flight);
 	words[BLOCK_WORD(oldest_pending_ns)] = max(pending.oldest, oldest);

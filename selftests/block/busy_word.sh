@@ -5,5 +5,5 @@
 . "$(dirname "$0")/../lib/lib.sh"
 
 run_cases "busy_word "{clock_wraps_in_a_period,sum_wraps_unread,one_period_outlasts_the_word} \
-	"busy_word "{disabled_across_a_wrap,queues_overlap_for_a_year} busy_races \
-	"busy_threads check "{2,5}
+	"busy_word "{disabled_across_a_wrap,a_late_reader_loses_nothing,queues_overlap_for_a_year} \
+	busy_races "busy_threads check "{2,5}

@@ -99,7 +99,7 @@ int main(void)
 			     any ? "busy" : "idle");
 		now += 1001;
 		wanted += any ? 1001 : 0;
-		if (iotally_busy_read(&busy, now, 0) != wanted)
+		if (iotally_busy_read(&busy, now, 0, 0) != wanted)
 			errx(1, "round %d: busy for %" PRIu64 ", not %" PRIu64, round, busy.total, wanted);
 	}
 	return 0;

@@ -143,7 +143,7 @@ static void check(void)
 		wanted += MAX(intervals[i].end, covered) - MAX(intervals[i].start, covered);
 		covered = MAX(intervals[i].end, covered);
 	}
-	got = iotally_busy_read(&busy, ticks, 0);
+	got = iotally_busy_read(&busy, ticks, 0, 0);
 	if (got != wanted || !wanted)
 		errx(1, "busy for %" PRIu64 " of %" PRIu64 ", not %" PRIu64, got, ticks, wanted);
 }

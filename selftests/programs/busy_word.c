@@ -49,7 +49,7 @@ static void be_busy(u64 time)
 
 static void expect(u64 wanted)
 {
-	u64 got = iotally_busy_read(&busy, now, 0);
+	u64 got = iotally_busy_read(&busy, now, 0, 0);
 
 	if (got != wanted)
 		errx(1, "at %" PRIu64 ": busy for %" PRIu64 ", not %" PRIu64, now, got, wanted);
@@ -106,6 +106,21 @@ static void disabled_across_a_wrap(void)
 	expect(HOUR + 5);
 }
 
+/* A reader takes the time first, and the period ends before it gets to the word. */
+static void a_late_reader_loses_nothing(void)
+{
+	u64 read_at;
+
+	start_at(SECOND);
+	read_at = now + 1000;
+	be_busy(1050);
+	pass(50);
+	if (iotally_busy_read(&busy, read_at, now - read_at, 0) != 1000)
+		errx(1, "busy for %" PRIu64 " of 1000", busy.total);
+	pass(SECOND);
+	expect(1050);
+}
+
 /* About a hundred wraps, with up to four queues busy at once. */
 static void queues_overlap_for_a_year(void)
 {
@@ -141,6 +156,7 @@ static const struct {
 	CASE(sum_wraps_unread),
 	CASE(one_period_outlasts_the_word),
 	CASE(disabled_across_a_wrap),
+	CASE(a_late_reader_loses_nothing),
 	CASE(queues_overlap_for_a_year),
 };
 
