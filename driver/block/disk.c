@@ -159,6 +159,8 @@ void iotally_disk_settle(struct iotally_disk *disk)
 		iotally_partial_sweep(disk);
 	} else {
 		iotally_bio_sweep(disk);
+		/* Another disk's sweep may have taken an entry before its queue took the token. */
+		iotally_busy_pass(&disk->busy, NULL, ktime_get_ns());
 		iotally_rw_page_unwatch(disk);
 	}
 	iotally_notes_sweep(disk);
