@@ -263,12 +263,13 @@ static noinline void end_without_entry(struct request_queue *q, struct bio *bio)
 /* NVMe announces a request's first bio on the head, just before the request completes. */
 static noinline void announced_by_nvme(struct bio *bio)
 {
+	struct iotally_disk *path = iotally_disk_lookup(bio->bi_bdev->bd_disk->queue);
 	struct iotally_bio_entry entry;
 	u64 now;
 
-	if (iotally_disk_lookup(bio->bi_bdev->bd_disk->queue))
+	if (path && path->head && iotally_disk_counts(path->head))
 		return;
-	/* That path is not counted, so nothing else will take the entries. */
+	/* That path does not count on this head, so nothing else will take the entries. */
 	for (; bio; bio = bio->bi_next)
 		iotally_bio_take(bio, &now, &entry);
 }
