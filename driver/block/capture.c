@@ -37,11 +37,13 @@
 
 /**
  * struct buffer - an AUX buffer
+ * @owner: our PMU
  * @data: its pages, and then the first once more, so that no record has to wrap
  * @mask: its size less one
  * @named: the ids of devices whose names it has been given
  */
 struct buffer {
+	const struct pmu *owner;
 	void *data;
 	unsigned long mask;
 	u64 named[NR_NAMED];
@@ -88,6 +90,11 @@ static void begin_transaction(struct ring *ring)
 	 * with records in multiples of 4 there are always three left.
 	 */
 	ring->buffer = perf_aux_output_begin(handle, ring->event);
+	/* By way of a third event, perf lets the output be sent to another PMU's buffer. */
+	if (ring->buffer && ring->buffer->owner != ring->event->pmu) {
+		perf_aux_output_end(handle, 0);
+		ring->buffer = NULL;
+	}
 	if (ring->buffer)
 		ring->limit = min_t(unsigned long, handle->size,
 				    handle->wakeup - handle->head + MAX_WRITE);
@@ -280,6 +287,7 @@ static void *setup_aux(struct perf_event *event, void **pages, int nr_pages, boo
 		kvfree(buffer);
 		return NULL;
 	}
+	buffer->owner = event->pmu;
 	buffer->mask = nr_pages * PAGE_SIZE - 1;
 	/* Another PMU's event can share the mapping, and keep it after ours is closed. */
 	__module_get(THIS_MODULE);
