@@ -81,6 +81,8 @@ static struct selection __rcu *selection;
 static atomic_t switch_taken;
 static struct cpumask rings_taken;
 
+static bool had_buffer;
+
 static void begin_transaction(struct ring *ring)
 {
 	struct perf_output_handle *handle = &ring->handle;
@@ -291,6 +293,7 @@ static void *setup_aux(struct perf_event *event, void **pages, int nr_pages, boo
 	buffer->mask = nr_pages * PAGE_SIZE - 1;
 	/* Another PMU's event can share the mapping, and keep it after ours is closed. */
 	__module_get(THIS_MODULE);
+	WRITE_ONCE(had_buffer, true);
 	return buffer;
 }
 
@@ -423,4 +426,7 @@ int __init iotally_capture_init(void)
 void iotally_capture_exit(void)
 {
 	iotally_perf_unregister(&capture_pmu);
+	/* A task that dropped the last reference in free_aux() may still have to return from it. */
+	if (READ_ONCE(had_buffer))
+		synchronize_rcu_tasks();
 }
