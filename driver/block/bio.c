@@ -44,7 +44,8 @@ static u64 close_note(const struct iotally_bio_entry *entry, struct bio *bio,
 {
 	sector_t end = entry->sector + (entry->bytes >> SECTOR_SHIFT);
 
-	if (likely(!iotally_is_limited(pair) && !trace_iotally_complete_enabled()))
+	if (likely(!iotally_is_limited(pair) && !iotally_was_held(bio) &&
+		   !trace_iotally_complete_enabled()))
 		return entry->submitted;
 	return max(entry->submitted,
 		   iotally_close_note(entry->disk, bio, end, entry->submitted, 0, io));

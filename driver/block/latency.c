@@ -135,9 +135,10 @@ static u64 accepted_by_disk(struct iotally_disk *disk, struct request *rq, struc
 	u64 created = iotally_rq_created(rq), stamp = iotally_bio_stamp(bio, now), accepted = 0;
 	bool split = iotally_may_be_split(bio);
 
-	if ((noted || split) && last_look)
+	noted |= split || iotally_was_held(bio);
+	if (noted && last_look)
 		accepted = iotally_close_note(disk, bio, bio_end_sector(bio), by_head, created, io);
-	else if (noted || split)
+	else if (noted)
 		accepted = read_note(disk, bio, io);
 	if (accepted)
 		return accepted;

@@ -74,7 +74,8 @@ void iotally_note_begin(struct iotally_disk *disk, struct bio *bio, struct iotal
 	strscpy(note->submitter.comm, current->comm, sizeof(note->submitter.comm));
 }
 
-void iotally_note_put(struct bio *bio, const struct iotally_note *note)
+/* Returns false if the table is full. */
+bool iotally_note_put(struct bio *bio, const struct iotally_note *note)
 {
 	struct iotally_note copy;
 	int slot;
@@ -84,7 +85,7 @@ void iotally_note_put(struct bio *bio, const struct iotally_note *note)
 	slot = iotally_keyset_add(&bios, bio);
 	if (slot < 0) {
 		WRITE_ONCE(last_loss, iotally_clock());
-		return;
+		return false;
 	}
 	copy = *note;
 	copy.disk = NULL;
@@ -94,6 +95,7 @@ void iotally_note_put(struct bio *bio, const struct iotally_note *note)
 		atomic_inc(&nr_limited);
 	/* Whoever sees the disk must see the rest. */
 	smp_store_release(&notes[slot].disk, note->disk);
+	return true;
 }
 
 /* The block layer has had the bio since @when. If io.max held it before that, count the hold. */

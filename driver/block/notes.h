@@ -18,7 +18,7 @@
  *	the time of its stamp
  * @held_since: when io.max last got the bio, or 0 once that hold is in @throttled
  * @throttled: the time for which io.max has held it
- * @limited: io.max has seen it
+ * @limited: io.max has seen it from its submission on, so @throttled is whole
  * @submitter: who submitted it
  */
 struct iotally_note {
@@ -38,7 +38,7 @@ void iotally_notes_drop_submitters(void);
 
 /* For probes. Calls for the same bio must not overlap. */
 void iotally_note_begin(struct iotally_disk *disk, struct bio *bio, struct iotally_note *note);
-void iotally_note_put(struct bio *bio, const struct iotally_note *note);
+bool iotally_note_put(struct bio *bio, const struct iotally_note *note);
 bool iotally_note_take(struct iotally_disk *disk, struct bio *bio, sector_t end,
 		       struct iotally_note *note);
 void iotally_note_release(struct iotally_note *note, u64 when);
@@ -49,6 +49,12 @@ bool iotally_notes_have_room_for_held(void);
 static __always_inline bool iotally_may_be_split(struct bio *bio)
 {
 	return bio_flagged(bio, BIO_CHAIN) || bio->bi_opf & REQ_NOMERGE;
+}
+
+/* Tells even where the cgroup's row was made during the hold, and knows of no limit. */
+static __always_inline bool iotally_was_held(struct bio *bio)
+{
+	return bio_flagged(bio, BIO_BPS_THROTTLED);
 }
 
 #endif /* IOTALLY_NOTES_H */

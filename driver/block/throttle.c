@@ -22,6 +22,22 @@ static void count_untimed(struct iotally_disk *disk, struct iotally_pair *pair)
 	iotally_child_add(&batch, &disk->stats, cgroup, throttled_untimed, 0, 1);
 }
 
+/* Under a limit on I/Os, the rest of a split bio comes here again. Returns false for any other. */
+static bool hold_again(struct iotally_disk *disk, struct bio *bio, u64 now)
+{
+	struct iotally_note note;
+
+	if (!bio_flagged(bio, BIO_TRACE_COMPLETION))
+		return false;
+	/* A bio that a driver above has redirected to this disk has that flag too. */
+	if (!iotally_note_take(disk, bio, bio_end_sector(bio), &note))
+		return bio_flagged(bio, BIO_CHAIN);
+	iotally_note_release(&note, iotally_bio_stamp(bio, now));
+	note.held_since = now;
+	iotally_note_put(bio, &note);
+	return true;
+}
+
 static void begin_hold(struct iotally_disk *disk, struct bio *bio)
 {
 	struct iotally_pair *pair = iotally_pair_of(disk, iotally_bio_cgroup(bio));
@@ -32,22 +48,13 @@ static void begin_hold(struct iotally_disk *disk, struct bio *bio)
 		return;
 	if (!READ_ONCE(pair->limited))
 		WRITE_ONCE(pair->limited, true);
-
-	if (!bio_flagged(bio, BIO_TRACE_COMPLETION) && !iotally_notes_have_room_for_held()) {
-		count_untimed(disk, pair);
+	if (hold_again(disk, bio, now))
 		return;
-	}
-
-	/* Under a limit on I/Os, the rest of a split bio comes here again. */
-	if (!bio_flagged(bio, BIO_TRACE_COMPLETION))
-		iotally_note_begin(disk, bio, &note);
-	else if (iotally_note_take(disk, bio, bio_end_sector(bio), &note))
-		iotally_note_release(&note, iotally_bio_stamp(bio, now));
-	else
-		return;
+	iotally_note_begin(disk, bio, &note);
 	note.held_since = now;
 	note.limited = true;
-	iotally_note_put(bio, &note);
+	if (!iotally_notes_have_room_for_held() || !iotally_note_put(bio, &note))
+		count_untimed(disk, pair);
 }
 
 static int on_throttle(struct kprobe *kprobe, struct pt_regs *regs)

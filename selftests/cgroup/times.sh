@@ -101,9 +101,59 @@ held_in_numbers() {
 	assert_eq "timed and untimed" $(($(throttled_count nullb0) + untimed)) 40
 }
 
+# A bio that found no note at first gets one when it is split.
+held_in_numbers_and_split() {
+	PARAMETERS=bio_slots=64 setup
+	put /sys/block/nullb0/queue/max_sectors_kb 16
+	limit a nullb0 riops=40
+	job a nullb0 --ioengine=libaio --iodepth=12 --number_ios=12 --bs=32k
+	has_untimed_holds
+	assert_eq "timed and untimed" \
+		$(($(throttled_count nullb0) + $(child_value nullb0 cgroup /a throttled_untimed))) 12
+}
+
+# On 6.1, this array hands the bio itself to its member.
+held_under_an_array() {
+	setup
+	null_disk nullb1
+	md_disk 0 nullb0 nullb1
+	put /sys/block/md0/queue/iostats 0
+	limit a nullb0 riops=10
+	job a md0 --size=64k --numjobs=4 --number_ios=6
+	assert_eq "bios with a throttled time" "$(throttled_count nullb0)" 24
+	within 3 "throttled plus latency" $(($(child_value nullb0 cgroup /a read_throttled_ns) +
+		$(child_value nullb0 cgroup /a read_latency_ns))) "$(fio_total a)"
+}
+
+a_has_no_row() {
+	[[ $(child_value nullb0 cgroup /a read_ios) == absent ]]
+}
+
+a_has_a_read() {
+	[[ $(child_value nullb0 cgroup /a read_ios) == [1-9]* ]]
+}
+
+# The cgroup's row is taken over by (removed) while its bios are held.
+held_past_its_cgroup() {
+	local pid
+
+	PARAMETERS=cgroup_keep_s=0 setup
+	limit a nullb0 riops=1
+	background job a nullb0 --ioengine=libaio --iodepth=10 --number_ios=10
+	wait_for a_has_a_read
+	for pid in $(<$CGROUPS/a/cgroup.procs); do
+		put $CGROUPS/b/cgroup.procs "$pid"
+	done
+	rmdir $CGROUPS/a
+	wait "$PID"
+	wait_for a_has_no_row
+	assert_eq "bios with a throttled time" "$(throttled_count nullb0)" 10
+}
+
 has_untimed_holds() {
 	[[ $(child_value nullb0 cgroup /a throttled_untimed) == [1-9]* ]]
 }
 
 run_cases latency_of_each "throttled riops=10" "throttled rbps=40960" throttled_on_dm \
-	throttled_and_split held_in_numbers
+	throttled_and_split held_in_numbers held_in_numbers_and_split held_under_an_array \
+	held_past_its_cgroup
