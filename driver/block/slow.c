@@ -68,6 +68,15 @@ static struct transfer *transfer_of(unsigned long id, sector_t sector)
 	return &transfers[hash_64(sector + id, TRANSFER_BITS)];
 }
 
+/* Such a write's end is logged even where no latency says that it was slow. */
+bool iotally_slow_awaits_end(struct iotally_disk *disk, const struct iotally_io *io)
+{
+	const struct transfer *transfer = transfer_of(disk->dev->id, io->sector);
+
+	return (io->parts & (IOTALLY_END | IOTALLY_SIZE | IOTALLY_EMPTY)) == IOTALLY_END &&
+	       data_race(transfer->id == disk->dev->id && transfer->sector == io->sector);
+}
+
 static void release_cgroup(struct iotally_slow_io *entry)
 {
 	if (entry->cgroup && !iotally_cgroup_put_unless_last(entry->cgroup))

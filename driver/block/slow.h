@@ -56,13 +56,15 @@ static __always_inline bool iotally_is_slow(s64 latency)
 	return latency > iotally_slow_ns;
 }
 
+bool iotally_slow_awaits_end(struct iotally_disk *disk, const struct iotally_io *io);
 void __iotally_slow_note(struct iotally_disk *disk, const struct iotally_io *io);
 
 /* For probes. An I/O whose latency is unknown took at least its service time. */
 static __always_inline void iotally_slow_note(struct iotally_disk *disk,
 					      const struct iotally_io *io)
 {
-	if (unlikely(io->status || iotally_is_slow(max(io->latency, io->service))))
+	if (unlikely(io->status || iotally_is_slow(max(io->latency, io->service)) ||
+		     (io->latency < 0 && iotally_slow_awaits_end(disk, io))))
 		__iotally_slow_note(disk, io);
 }
 
