@@ -63,6 +63,10 @@ check-matrix:
 	@$(TEST_DEPS) matrix
 	@selftests/check -k "$(or $(KERNELS),6.1 6.12 backports 6.12-rt 6.12-arm64 6.1-s390x)" $(TEST)
 
+check-no-cgroups:
+	@$(TEST_DEPS) debug-kernel
+	@selftests/check -k no-cgroups cgroup/none
+
 check-install:
 	@$(DEPS) deb deb-test
 	@selftests/install/run
@@ -82,4 +86,4 @@ clean:
 		-o -name '*.mod.c' -o -name '.*.cmd' \) -exec rm -f {} +
 
 .PHONY: all module sample tools demo vm check check-debug check-stress check-matrix bench lint clean
-.PHONY: deb check-install check-lifetimes
+.PHONY: deb check-install check-lifetimes check-no-cgroups
