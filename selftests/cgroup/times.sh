@@ -138,8 +138,8 @@ held_past_its_cgroup() {
 	local pid
 
 	PARAMETERS=cgroup_keep_s=0 setup
-	limit a nullb0 riops=1
-	background job a nullb0 --ioengine=libaio --iodepth=10 --number_ios=10
+	limit a nullb0 riops=2
+	background job a nullb0 --ioengine=libaio --iodepth=20 --number_ios=20
 	wait_for a_has_a_read
 	for pid in $(<$CGROUPS/a/cgroup.procs); do
 		put $CGROUPS/b/cgroup.procs "$pid"
@@ -147,7 +147,7 @@ held_past_its_cgroup() {
 	rmdir $CGROUPS/a
 	wait "$PID"
 	wait_for a_has_no_row
-	assert_eq "bios with a throttled time" "$(throttled_count nullb0)" 10
+	assert_eq "bios with a throttled time" "$(throttled_count nullb0)" 20
 }
 
 has_untimed_holds() {
