@@ -137,6 +137,6 @@ parked_by_an_nvme_reset() {
 	assert_stats nvme0n1 frozen_ns=0
 }
 
-# The reset goes last: on 6.1, QEMU's controller may lose reads from then on.
-run_cases a_head_without_a_path a_failover_blames_no_healthy_path a_reconnecting_fabric \
-	parked_by_an_nvme_reset
+# No case may use nvme0n1 after its reset: on 6.1, QEMU's controller may lose reads from then on.
+run_cases a_head_without_a_path a_failover_blames_no_healthy_path parked_by_an_nvme_reset \
+	a_reconnecting_fabric
