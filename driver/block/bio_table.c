@@ -126,10 +126,11 @@ static void add_to_census(unsigned int slot)
  * iotally_bio_census() - find the ages of a disk's bios
  * @disk: the disk
  * @began: any scan since then will do, so a reader of many disks causes one at most
- * @oldest: gets the age of the oldest
+ * @now: the time of the reading
+ * @oldest: gets the age of the oldest, at @now or at an earlier scan
  * @ages: gets the sum of all
  */
-void iotally_bio_census(struct iotally_disk *disk, u64 began, u64 *oldest, u64 *ages)
+void iotally_bio_census(struct iotally_disk *disk, u64 began, u64 now, u64 *oldest, u64 *ages)
 {
 	unsigned int slot;
 
@@ -146,7 +147,7 @@ void iotally_bio_census(struct iotally_disk *disk, u64 began, u64 *oldest, u64 *
 		rcu_read_unlock();
 	}
 	if (disk->census.scanned == last_scan) {
-		*oldest = disk->census.oldest;
+		*oldest = iotally_interval(last_scan - disk->census.oldest, min(now, last_scan));
 		*ages = disk->census.ages;
 	}
 	mutex_unlock(&census_lock);

@@ -38,7 +38,7 @@ int iotally_bio_table_prepare(void);
 void iotally_bio_table_exit(void);
 unsigned int iotally_bio_count(const struct iotally_disk *disk);
 void iotally_bio_sweep(struct iotally_disk *disk);
-void iotally_bio_census(struct iotally_disk *disk, u64 began, u64 *oldest, u64 *ages);
+void iotally_bio_census(struct iotally_disk *disk, u64 began, u64 now, u64 *oldest, u64 *ages);
 
 /* The rest is for probes. Calls for the same bio must not overlap. */
 bool iotally_bio_put(struct bio *bio, const struct iotally_bio_entry *entry);

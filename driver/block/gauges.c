@@ -162,7 +162,7 @@ static void sample_disk(struct iotally_disk *disk, struct iotally_sample *sample
 		count_disk(&census, disk);
 	} else if (iotally_disk_counts(disk)) {
 		pending.count = iotally_bio_count(disk);
-		iotally_bio_census(disk, sample->began, &pending.oldest, &pending.ages);
+		iotally_bio_census(disk, sample->began, now, &pending.oldest, &pending.ages);
 	}
 	if (disk->type == IOTALLY_DISK_HEAD) {
 		count_paths(&census, disk);
