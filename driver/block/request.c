@@ -251,13 +251,13 @@ static noinline __noclone void complete_any(void *unused, struct request *rq, bl
 		complete_on(disk, rq, status, bytes, iotally_clock());
 }
 
-/* The whole, successful transfer of a request of one bio, whose stamp says when it was accepted. */
-static __always_inline bool is_usual(struct request *rq, blk_status_t status, unsigned int bytes)
+/* The whole transfer of a request of one bio, whose stamp says when it was accepted. */
+static __always_inline bool is_usual(struct request *rq, unsigned int bytes)
 {
 	struct bio *bio = rq->bio;
 
 	/* The request has the flags of its bio, so one test rules out the front of a split one too. */
-	return !status && bytes && bytes == blk_rq_bytes(rq) &&
+	return bytes && bytes == blk_rq_bytes(rq) &&
 	       !(rq->cmd_flags & (IOTALLY_OTHER_OPS | REQ_NOMERGE)) &&
 	       !(rq->rq_flags & RQF_FLUSH_SEQ) && bio == rq->biotail &&
 	       !bio_flagged(bio, BIO_CHAIN) && iotally_raw_stamp(bio) &&
@@ -444,7 +444,7 @@ static notrace void on_complete(void *unused, struct request *rq, blk_status_t s
 	u64 now;
 
 	iotally_probe_enter();
-	if (unlikely(!is_usual(rq, status, bytes)))
+	if (unlikely(status || !is_usual(rq, bytes)))
 		complete_any(unused, rq, status, bytes);
 	else if (likely(iotally_clock_try(&now)))
 		completion(now, rq);
