@@ -11,6 +11,11 @@ both() {
 	echo "$(ioloop sync "/dev/$1" 5000) $(ioloop paced "/dev/$1" 300)"
 }
 
+# Too few reads to earn the cgroup its per-CPU counters.
+few() {
+	echo "$(ioloop sync "/dev/$1" 100) $(ioloop paced "/dev/$1" 60)"
+}
+
 # The first reads earn the cgroup its per-CPU counters.
 waiting() {
 	ioloop async "/dev/$1" 2500 >/dev/null
@@ -60,9 +65,11 @@ printf '%-48s %8s %8s %8s\n' '' itself added paced
 row "null_blk, root cgroup" iotally both nullb0
 row "a partition of it, from a cgroup" iotally in_cgroup app both nullb0p1
 row "  the same, tuned eBPF with cgroups" bpf in_cgroup app both nullb0p1
+row "  the same, iotally, a quiet cgroup" iotally in_cgroup app few nullb0p1
 row "NVMe" iotally waiting nvme0n1
 dm_disk linear "0 65536 linear /dev/nullb0 0"
 row "dm-linear on null_blk, from a cgroup" iotally in_cgroup app both "$DM"
+row "  the same, a quiet cgroup" iotally in_cgroup app few "$DM"
 row "null_blk, root cgroup, beside that volume" iotally both nullb0
 dmsetup remove linear
 shared_namespace
