@@ -9,11 +9,14 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 
-#define MAX_SLOTS SZ_4M
+#define MAX_SLOTS	SZ_4M
+/* With these, the bios of two CPUs seldom have their keys in one cache line. */
+#define SLOTS_PER_CPU	SZ_2K
 
-unsigned int iotally_bio_slots = SZ_32K;
+unsigned int iotally_bio_slots;
 module_param_named(bio_slots, iotally_bio_slots, uint, 0444);
-MODULE_PARM_DESC(bio_slots, "Size of the table of bios in flight, at 40 bytes each (default: 32768)");
+MODULE_PARM_DESC(bio_slots,
+		 "Size of the table of bios in flight, at 40 bytes each (default: 2048 per CPU, from 32768 to 262144)");
 
 struct iotally_bio_table iotally_bio_table __read_mostly;
 static struct iotally_bio_table *const table = &iotally_bio_table;
@@ -173,7 +176,9 @@ int __init iotally_bio_check_param(void)
 {
 	unsigned int slots = iotally_bio_slots;
 
-	if (slots && slots <= MAX_SLOTS && !(slots % IOTALLY_KEYSET_WINDOW))
+	if (!slots)
+		iotally_bio_slots = clamp_val(SLOTS_PER_CPU * num_online_cpus(), SZ_32K, SZ_256K);
+	if (slots <= MAX_SLOTS && !(slots % IOTALLY_KEYSET_WINDOW))
 		return 0;
 	pr_err("bio_slots=%u: give a multiple of %d, up to %d\n", slots, IOTALLY_KEYSET_WINDOW,
 	       MAX_SLOTS);
