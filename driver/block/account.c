@@ -60,6 +60,20 @@ static void count_on_child(struct iotally_disk *disk, struct iotally_child *chil
 	iotally_count_child(&batch, &disk->stats, is_cgroup, io, io->parts);
 }
 
+/* The share of iotally_account() that is for the cgroup and the partition. */
+void iotally_account_children(struct iotally_disk *disk, struct iotally_pair *pair,
+			      const struct iotally_io *io)
+{
+	struct iotally_child *partition = iotally_partition(disk, io->partno);
+
+	if (pair)
+		count_on_child(disk, &pair->keyed.child, true, io);
+	else if (iotally_counts_cgroups() && io->parts & IOTALLY_END)
+		iotally_inc(&disk->stats, ios_without_cgroup);
+	if (partition)
+		count_on_child(disk, partition, false, io);
+}
+
 /**
  * iotally_account() - count an I/O on a disk, its partition and its cgroup
  * @disk: the disk alone. For a path, the caller does the same on the head.
@@ -69,16 +83,10 @@ static void count_on_child(struct iotally_disk *disk, struct iotally_child *chil
 void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 		     const struct iotally_io *io)
 {
-	struct iotally_child *partition = iotally_partition(disk, io->partno);
 	unsigned int parts = io->parts;
 	struct iotally_batch batch;
 
-	if (pair)
-		count_on_child(disk, &pair->keyed.child, true, io);
-	else if (iotally_counts_cgroups() && parts & IOTALLY_END)
-		iotally_inc(&disk->stats, ios_without_cgroup);
-	if (partition)
-		count_on_child(disk, partition, false, io);
+	iotally_account_children(disk, pair, io);
 	if (disk->type == IOTALLY_DISK_BIO)
 		parts &= ~IOTALLY_NOT_ON_BIO_DISKS;
 	if (likely(iotally_batch_begin(&batch, &disk->stats, io->queue)))

@@ -72,6 +72,8 @@ static inline bool iotally_is_refusal(blk_opf_t opf, blk_status_t status)
 unsigned int iotally_status_index(blk_status_t status);
 void iotally_account(struct iotally_disk *disk, struct iotally_pair *pair,
 		     const struct iotally_io *io);
+void iotally_account_children(struct iotally_disk *disk, struct iotally_pair *pair,
+			      const struct iotally_io *io);
 
 /* Through @batch, or through the plain macros where it is a constant NULL. */
 #define count_add(batch, stats, name, nth, n)						\

@@ -305,6 +305,24 @@ static __always_inline void count_usual(struct iotally_places *places, struct io
 	iotally_count_usual(places, disk, true, &io, IOTALLY_OUTCOME);
 }
 
+static noinline bool complete_for_quiet(struct iotally_disk *disk, struct bio *bio,
+					struct iotally_bio_entry *entry, size_t home, u64 now)
+{
+	struct iotally_io io = io_of(entry, bio);
+	struct iotally_pair *pair = iotally_pair_of(disk, io.cgroup);
+	struct iotally_places places = { };
+
+	io.latency = now - entry->submitted;
+	io.service = io.latency;
+	if (io.op > IOTALLY_WRITE || !iotally_is_quick(io.latency) || iotally_is_limited(pair) ||
+	    iotally_was_held(bio) || !iotally_batch_begin(&places.disk, &disk->stats, IOTALLY_NO_QUEUE))
+		return false;
+	count_usual(&places, disk, entry, bio, io.op, io.latency);
+	iotally_account_children(disk, pair, &io);
+	iotally_bio_drop(disk, false, entry, home, now);
+	return true;
+}
+
 static __always_inline bool complete_usual(struct request_queue *q, struct bio *bio)
 {
 	struct kernfs_node *cgroup = iotally_counts_cgroups() ? iotally_bio_cgroup(bio) : NULL;
@@ -319,8 +337,11 @@ static __always_inline bool complete_usual(struct request_queue *q, struct bio *
 		     trace_iotally_complete_enabled() || iotally_is_capturing()))
 		return false;
 	entry = iotally_bio_peek(disk, bio, &home);
-	if (unlikely(!entry || !iotally_place_children(&places, disk, cgroup, entry->partno) ||
-		     !iotally_batch_begin(&places.disk, &disk->stats, IOTALLY_NO_QUEUE)))
+	if (unlikely(!entry))
+		return false;
+	if (unlikely(!iotally_place_children(&places, disk, cgroup, entry->partno)))
+		return complete_for_quiet(disk, bio, entry, home, now);
+	if (unlikely(!iotally_batch_begin(&places.disk, &disk->stats, IOTALLY_NO_QUEUE)))
 		return false;
 	latency = now - entry->submitted;
 	if (!iotally_is_quick(latency))

@@ -352,6 +352,20 @@ static __always_inline void complete_usual(struct iotally_places *places, struct
 		iotally_busy_leave(&hwq->disk->busy, hwq, now);
 }
 
+static noinline void complete_for_quiet(u64 now, struct request *rq, struct iotally_disk *disk)
+{
+	struct iotally_io io = { .parts = IOTALLY_WHOLE, .partno = iotally_partno(rq->bio->bi_bdev) };
+	struct iotally_hwq *hwq = disk->hwqs + rq->mq_hctx->queue_num;
+	struct iotally_pair *pair = iotally_pair_of(disk, cgroup_of(rq));
+	struct iotally_places places = { };
+
+	if (iotally_is_capturing() || iotally_is_limited(pair) || iotally_was_held(rq->bio) ||
+	    !end_usual(&places, disk, hwq, rq, &io, now))
+		return complete_whole(rq);
+	iotally_account_children(disk, pair, &io);
+	iotally_hwq_leave(hwq, now);
+}
+
 static __always_inline void complete_with_children(u64 now, struct request *rq,
 						   struct iotally_disk *disk, bool capture)
 {
@@ -361,7 +375,7 @@ static __always_inline void complete_with_children(u64 now, struct request *rq,
 	if (likely(iotally_place_children(&places, disk, cgroup, iotally_partno(rq->bio->bi_bdev))))
 		complete_usual(&places, disk, rq, now, capture);
 	else
-		complete_whole(rq);
+		complete_for_quiet(now, rq, disk);
 }
 
 static noinline notrace void complete_for_anyone(u64 now, struct request *rq,

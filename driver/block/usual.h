@@ -3,6 +3,9 @@
  * Counts the usual I/O: a whole, successful and quick read or write, on a CPU that has
  * its own storage for all that the I/O counts on. This calls no function. For any
  * other I/O the caller takes the general path, which also asks for that storage.
+ *
+ * A quiet cgroup or partition has none. Then the usual path counts on the disk alone,
+ * and iotally_account_children() does the rest.
  */
 #ifndef IOTALLY_BLOCK_USUAL_H
 #define IOTALLY_BLOCK_USUAL_H

@@ -49,7 +49,7 @@ keep() {
 count_alike() {
 	local name usual general slack
 
-	# The usual path needs per-CPU storage, which no cgroup earns here, and a quick I/O.
+	# The usual path needs a quick I/O, and its fastest form a cgroup that is busy or off.
 	load cgroups=0 slow_ms=10000
 	null_disk disk hw_queue_depth=3 completion_nsec=$((100 * MS)) "${@:3}"
 	put /sys/block/disk/queue/scheduler mq-deadline
@@ -130,13 +130,11 @@ general_calls() {
 }
 
 takes_usual_path() {
-	# This spins. While the guest is idle its clock leaps, and no disk looks busy.
-	in_cgroup "$1" ioloop async "/dev/$TARGET" 1100 >/dev/null
 	(($(general_calls in_cgroup "$1" reads "$TARGET" 5) == 0))
 }
 
-# children_alike SETUP CGROUP
-children_alike() {
+# begin_children SETUP
+begin_children() {
 	load slow_ms=1000000
 	put $TRACING/kprobe_events "p:test/general iotally:iotally_account"
 	defer put $TRACING/kprobe_events ''
@@ -144,21 +142,48 @@ children_alike() {
 	make_cgroup app
 	"setup_$1"
 	TOP_DISK=${TARGET/#disk*/disk}
-	wait_for takes_usual_path "$2"
+}
+
+# compare_children CGROUP
+compare_children() {
 	put "$DEBUGFS/control" reset
-	assert_eq "general calls" "$(general_calls in_cgroup "$2" both_operations)" 0
+	assert_eq "general calls" "$(general_calls in_cgroup "$1" both_operations)" 0
 	counts >"$TMP/usual"
-	assert_child "$TOP_DISK" cgroup "/${2#.}" read_ios=30 write_bytes=81920
+	assert_child "$TOP_DISK" cgroup "/${1#.}" read_ios=30 write_bytes=81920
 
 	put "$DEBUGFS/control" reset
 	trace_event iotally/iotally_complete
 	assert_between "general calls while tracing" \
-		"$(general_calls in_cgroup "$2" both_operations)" 40 80
+		"$(general_calls in_cgroup "$1" both_operations)" 40 80
 	counts | diff "$TMP/usual" -
 	assert_cgroups_add_up "$TOP_DISK"
 }
 
+# The cgroup has per-CPU storage once nothing is left that counts it in a shared set.
+is_busy() {
+	# This spins. While the guest is idle its clock leaps, and no disk looks busy.
+	in_cgroup "$1" ioloop async "/dev/$TARGET" 1100 >/dev/null
+	takes_usual_path "$1"
+}
+
+# children_alike SETUP CGROUP
+children_alike() {
+	begin_children "$1"
+	echo "p:test/general iotally:__iotally_child_begin_shared" >>$TRACING/kprobe_events
+	wait_for is_busy "$2"
+	put $TRACING/kprobe_events "p:test/general iotally:iotally_account"
+	compare_children "$2"
+}
+
+# quiet_children_alike SETUP
+quiet_children_alike() {
+	begin_children "$1"
+	wait_for takes_usual_path app
+	compare_children app
+}
+
 run_cases "children_alike "{"disk .","partition app","volume app","multipath app"} \
+	"quiet_children_alike "{partition,volume} \
 	"count_alike queued read_wait_ns irqmode=2" "count_alike merged merges irqmode=2" \
 	"count_alike without_iostats wait_untimed irqmode=2" \
 	"count_alike plain completed_task irqmode=0" \
