@@ -14,7 +14,7 @@
 /* A slower counter is too coarse for the shortest bucket. */
 #define MIN_KHZ		10000
 
-DEFINE_PER_CPU(struct iotally_anchor, iotally_anchor) = { .cycles = NO_ANCHOR };
+DEFINE_PER_CPU(struct iotally_anchor, iotally_anchor) = { .minus_cycles = NO_ANCHOR };
 struct iotally_clock_rate iotally_clock_rate __ro_after_init;
 
 u64 iotally_clock_anchor(void)
@@ -31,7 +31,7 @@ u64 iotally_clock_anchor(void)
 	local_irq_save(flags);
 	__this_cpu_write(iotally_anchor.ns, now);
 	/* Later than any count that an interrupted reader can hold. */
-	__this_cpu_write(iotally_anchor.cycles, before + took / 2 + 1);
+	__this_cpu_write(iotally_anchor.minus_cycles, -(before + took / 2 + 1));
 	local_irq_restore(flags);
 	return now;
 }

@@ -20,8 +20,9 @@
 #define IOTALLY_CLOCK_WINDOW	(100 * NSEC_PER_USEC)
 #define IOTALLY_CLOCK_SHIFT	32
 
+/* The count is negated, because adding it takes an instruction less than subtracting. */
 struct iotally_anchor {
-	u64 cycles;
+	u64 minus_cycles;
 	u64 ns;
 };
 
@@ -45,7 +46,7 @@ static __always_inline bool iotally_clock_try(u64 *now)
 	u64 cycles = iotally_cycles();
 	u64 ns = this_cpu_read(iotally_anchor.ns);
 
-	cycles -= this_cpu_read(iotally_anchor.cycles);
+	cycles += this_cpu_read(iotally_anchor.minus_cycles);
 	if (unlikely(cycles >= iotally_clock_rate.window))
 		return false;
 	*now = ns + (cycles * iotally_clock_rate.mult >> IOTALLY_CLOCK_SHIFT);
