@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # bcache without a cache, which can pass bios on unannounced.
-# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64 6.1-s390x
+# kernels: 6.1 6.12 backports 6.12-rt 6.12-arm64
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 

@@ -10,7 +10,7 @@ UUID=0b5e1c3a-7d42-4f6e-9a10-2c8d5e7f1234
 
 # ext4_on DEVICE: mounted on mnt, with a file db that is not in the cache.
 ext4_on() {
-	modprobe -a crc32c_generic ext4
+	modprobe ext4
 	mkfs.ext4 -qF -U $UUID -O ^has_journal,^metadata_csum -N 32 -E nodiscard "/dev/$1" 2M
 	mkdir mnt
 	mount "/dev/$1" mnt

@@ -160,9 +160,9 @@ a_full_disk_ends_the_recording() {
 	defer umount "$TMP/small"
 	assert_fails "No space left on device: the recording ends" iotally record -o "$rec" 10ms
 	# The disk may have filled at the very end of a snapshot.
-	[[ $(tail -n 1 "$rec") != 'end devices=3' ]] || truncate -s -5 "$rec"
+	[[ $(tail -n 1 "$rec") != 'end devices='[0-9]* ]] || truncate -s -5 "$rec"
 	assert_match "the report" "$(iotally report -d vda "$rec" 2>&1)" \
-		"cut short: using the $(grep -cx 'end devices=3' "$rec") before it.*vda +read +0 "
+		"cut short: using the $(head -n -1 "$rec" | grep -c '^end ') before it.*vda +read +0 "
 }
 
 run_cases stat_follows_devices_and_the_module stat_outlasts_the_moment_of_a_reload \

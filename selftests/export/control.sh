@@ -100,16 +100,17 @@ assert_probes() {
 }
 
 probes_are_attached_only_when_needed() {
-	local mq=(block_rq_issue block_rq_complete irq_handler_exit)
+	local mq=(block_rq_issue block_rq_complete irq_handler_exit) stamping=()
 
+	kernel_stamps_bios || stamping=(block_bio_queue)
 	load
 	insmod "$MODULES/selftests/modules/list_probes.ko"
 	defer unload list_probes
-	assert_probes "${mq[@]}"
+	assert_probes "${mq[@]}" "${stamping[@]}"
 	dm_disk zero "0 8 zero"
 	assert_probes "${mq[@]}" block_bio_queue
 	put $PROC/control "disable device=$DM"
-	assert_probes "${mq[@]}"
+	assert_probes "${mq[@]}" "${stamping[@]}"
 	put $PROC/control disable
 	assert_probes
 	put $PROC/control "enable device=$DM"

@@ -83,6 +83,11 @@ stop() {
 	wait "$1" 2>/dev/null || true
 }
 
+# Where it does not, the module's probes of bios are attached for every disk.
+kernel_stamps_bios() {
+	grep -q 'IOTALLY_HAVE_BIO_ISSUE$' "$MODULES/driver/compat/features.h"
+}
+
 # put FILE TEXT
 put() {
 	echo "$2" >"$1"
