@@ -73,8 +73,10 @@ bool iotally_slow_awaits_end(struct iotally_disk *disk, const struct iotally_io 
 {
 	const struct transfer *transfer = transfer_of(disk->dev->id, io->sector);
 
-	return (io->parts & (IOTALLY_END | IOTALLY_SIZE | IOTALLY_EMPTY)) == IOTALLY_END &&
-	       data_race(transfer->id == disk->dev->id && transfer->sector == io->sector);
+	if ((io->parts & (IOTALLY_END | IOTALLY_SIZE | IOTALLY_EMPTY)) != IOTALLY_END)
+		return false;
+	/* Only a hint: recall_transfer() looks again under the lock. */
+	return data_race(transfer->id == disk->dev->id && transfer->sector == io->sector);
 }
 
 static void release_cgroup(struct iotally_slow_io *entry)
