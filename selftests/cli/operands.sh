@@ -69,9 +69,12 @@ file_on_a_partition() {
 		"$(printf '%s\n' "vda virtio-serial" "|-vda1 $TMP/mnt" '`-vda2 partition' "\`-$DM upper")"
 }
 
-# reads_by_name FILE: of each dm name, in the output of stat --json.
+# reads_by_name FILE: of each dm name, in the output of stat --json. A volume that is being
+# removed has lost its name already, so its id tells whose that interval is.
 reads_by_name() {
-	jq -sr '[.[].devices[]] | group_by(.dm_name)[] | "\(.[0].dm_name) \(map(.counters.read_ios) | add)"' "$1"
+	jq -sr '[.[].devices[]] | group_by(.id) |
+		map({name: map(.dm_name) | max, reads: map(.counters.read_ios) | add}) |
+		group_by(.name)[] | "\(.[0].name) \(map(.reads) | add)"' "$1"
 }
 
 # Let each stat finish two intervals.
