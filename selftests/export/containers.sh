@@ -82,13 +82,14 @@ no_counter_falls() {
 # As a container runtime would run it: namespaces of its own, no capabilities, and a
 # root that has programs, the host under /host, and no /proc, /sys or /dev.
 in_container() {
-	mkdir -p "$TMP"/root/{usr,host}
-	ln -s usr/lib usr/lib64 "$TMP/root"
+	mkdir -p "$TMP"/root/{usr,lib,host}
+	ln -s usr/lib64 "$TMP/root"
 	cp "$TOOLS/iotally" "$TMP/root"
 	put $CGROUPS/exporter/cgroup.procs $BASHPID
 	# shellcheck disable=SC2016 # the inner shell expands them
 	exec unshare --mount --pid --ipc --uts --cgroup --fork sh -ec '
 		mount -o bind,ro /usr "$0/usr"
+		mount -o bind,ro /lib "$0/lib"
 		mount -o rbind,ro,rslave / "$0/host"
 		IOTALLY_SYSROOT=/host exec chroot --userspec=65534:65534 --groups="$1" "$0" \
 			/iotally serve --cgroups vda /dev/mapper/vg-root
