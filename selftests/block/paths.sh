@@ -17,8 +17,10 @@ merged() {
 	run_fio disk --rw=write --iodepth=8 --iodepth_batch=8 --size=32k
 }
 
+# mq-deadline gives writes only a few tags, and refuses one of io_uring's that finds none.
 polled() {
-	run_fio disk --ioengine=io_uring --hipri --rw=randrw --number_ios=40
+	run_fio disk --ioengine=io_uring --hipri --rw=randread --number_ios=20
+	run_fio disk --ioengine=io_uring --hipri --rw=randwrite --number_ios=20 --iodepth=1
 }
 
 plain() {
