@@ -33,14 +33,15 @@ breakpoints() {
 }
 
 # Of 1,000 bios, how many have their key in a line where another CPU has one too.
-# The line is the top 12 bits of the table's hash.
+# This is iotally_keyset_home(), with eight keys in a line.
 bios_in_shared_lines() {
-	local count cpu bio
+	local count cpu bio slots
 
+	slots=$(</sys/module/iotally/parameters/bio_slots)
 	sample bio
 	sed 's/.*\[0*\([0-9][0-9]*\)\].*bio=/\1 /' "$TMP/trace" | sort | uniq -c |
 		while read -r count cpu bio; do
-			echo "$((bio * 0x61c8864680b583eb >> 52 & 4095)) $cpu $count"
+			echo "$(((bio * 0x61c8864680b583eb >> 32 & 0xffffffff) * slots >> 35)) $cpu $count"
 		done | awk '{ all += $3; bios[$1] += $3; if (!seen[$1, $2]++) cpus[$1]++ }
 			END { for (line in bios) if (cpus[line] > 1) shared += bios[line]
 				print all ? int(1000 * shared / all) : 0 }'
