@@ -60,7 +60,8 @@ start_readers() {
 	done
 }
 
-# row TITLE CPUS CGROUP [TABLE]: the disk is so slow that all CPUs together do 1,000 reads a second.
+# row TITLE CPUS CGROUP [TABLE [alone]]: the disk is so slow that all CPUs together do 1,000 reads
+# a second. With "alone", only the volume is counted, and not the disk under it.
 row() {
 	local device=nullb0 events bios
 
@@ -69,6 +70,7 @@ row() {
 		dm_disk top "$4"
 		device=$DM
 	fi
+	[[ ! ${5:-} ]] || put /proc/iotally/control "disable id=$(device_key nullb0 id)"
 	start_readers "$device" "$2" "$3"
 	# Long enough for the cgroup to earn its per-CPU counters.
 	sleep 8
@@ -110,6 +112,8 @@ for cpus in 4 16 64; do
 	row "null_blk, root cgroup" $cpus .
 done
 row "null_blk, one cgroup" 16 app
+linear="0 2097152 linear /dev/nullb0 0"
 for cpus in 16 64; do
-	row "dm-linear and null_blk, one cgroup" $cpus app "0 2097152 linear /dev/nullb0 0"
+	row "dm-linear alone, one cgroup" $cpus app "$linear" alone
+	row "dm-linear and null_blk, one cgroup" $cpus app "$linear"
 done
