@@ -70,7 +70,7 @@ row() {
 		dm_disk top "$4"
 		device=$DM
 	fi
-	[[ ! ${5:-} ]] || put /proc/iotally/control "disable id=$(device_key nullb0 id)"
+	[[ ! ${5:-} ]] || iotally disable nullb0
 	start_readers "$device" "$2" "$3"
 	# Long enough for the cgroup to earn its per-CPU counters.
 	sleep 8
