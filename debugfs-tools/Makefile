@@ -2,7 +2,7 @@
 # libiotally and the iotally command. O=DIR builds elsewhere; WERROR=1 makes
 # warnings fatal.
 
-VERSION := 1.1.0
+VERSION := 1.2.0
 SONAME := libiotally.so.$(firstword $(subst ., ,$(VERSION)))
 
 O ?= .

@@ -90,5 +90,5 @@ static void __exit iotally_exit(void)
 module_exit(iotally_exit);
 
 MODULE_DESCRIPTION("Exact per-device I/O statistics");
-MODULE_VERSION("1.1.0");
+MODULE_VERSION("1.2.0");
 MODULE_LICENSE("GPL");
