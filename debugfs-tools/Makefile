@@ -34,9 +34,6 @@ require = for need in $1; do $(PKG_CONFIG) --exists $${need%:*} || { \
 	echo "The library $${need%:*} is missing: install the packages $${need\#*:} and pkgconf." >&2; \
 	exit 1; }; done
 
-# The folders of the command. Each may include only from itself and those after it.
-CMD_DIRS := cmd top view metrics trace profile history util
-
 OBJ := $(O)/obj
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DIOTALLY_VERSION=\"$(VERSION)\" \
 	-I../include -iquote . -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat-security \
@@ -46,9 +43,10 @@ LINK := $(CC) $(CFLAGS) $(LDFLAGS)
 LIB_LIBS := $(call pkg,--libs,$(LIB_NEEDS)) -lm
 CMD_LIBS := $(call pkg,--libs,$(CMD_NEEDS)) $(LIB_LIBS) -pthread
 
-LIB_SOURCES := $(wildcard lib/*.c)
+SOURCES := $(filter-out examples/% obj/% tests/%,$(wildcard */*.c */*/*.c))
+LIB_SOURCES := $(filter lib/%,$(SOURCES))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(OBJ)/%.o)
-CMD_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard $(CMD_DIRS:%=%/*.c)))
+CMD_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(filter-out lib/%,$(SOURCES)))
 CMD_OBJECTS += $(OBJ)/metrics/metrics.pb-c.o
 UNIT_TESTS := $(patsubst %.c,$(OBJ)/%,$(wildcard tests/test_*.c))
 SCRIPT_TESTS := $(wildcard tests/test_*.sh)
@@ -64,7 +62,7 @@ all: $(O)/iotally $(STATIC) $(SHARED)
 # Changes when the flags do, so that everything is rebuilt.
 $(OBJ)/flags: FORCE
 	@$(call require,$(LIB_NEEDS) $(CMD_NEEDS))
-	@mkdir -p $(addprefix $(OBJ)/,$(CMD_DIRS) lib tests)
+	@mkdir -p $(addprefix $(OBJ)/,$(sort $(dir $(SOURCES))) tests)
 	@echo $(COMPILE) $(LINK) | cmp -s - $@ || echo $(COMPILE) $(LINK) >$@
 
 $(OBJ)/%.o: %.c $(OBJ)/flags
@@ -104,7 +102,7 @@ $(UNIT_TESTS): $(OBJ)/%: %.c $(OBJ)/cmd.a $(STATIC)
 	$(COMPILE) $(LDFLAGS) -MMD -MP $< $(OBJ)/cmd.a $(STATIC) \
 		$(call pkg,--cflags --libs,$(TEST_NEEDS)) $(CMD_LIBS) -o $@
 
-$(FUZZER): $(LIB_SOURCES) $(wildcard lib/*.h) ../include/iotally.h
+$(FUZZER): $(LIB_SOURCES) $(wildcard lib/*.h lib/*/*.h) ../include/iotally.h
 # The sources are built with the sanitizers, and the archives supply what they call.
 $(CAPTURE_FUZZER): $(addprefix trace/,capture_names.c capture_reader.c format.c iolog.c) \
 	$(OBJ)/cmd.a $(STATIC)
@@ -157,6 +155,6 @@ uninstall:
 clean:
 	$(RM) -r $(OBJ) $(O)/iotally $(STATIC) $(O)/libiotally.so*
 
--include $(wildcard $(OBJ)/*/*.d)
+-include $(wildcard $(LIB_OBJECTS:.o=.d) $(CMD_OBJECTS:.o=.d) $(UNIT_TESTS:=.d))
 
 .PHONY: all check fuzz install uninstall clean FORCE

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cmd/command.h"
-#include "util/select.h"
+#include "select/select.h"
 
 static int control(enum iotally_action action, int argc, char **argv)
 {

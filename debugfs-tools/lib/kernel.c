@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "lib/internal.h"
 
 #define SNAPSHOT_NAME	"the kernel's snapshot"
 

@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "parse.h"
+#include "lib/text/parse.h"
 
 struct iotally_recorder {
 	int fd;

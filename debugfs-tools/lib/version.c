@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "internal.h"
+#include "lib/internal.h"
 
 const char *iotally_version(void)
 {

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/cgroup_name.h"
 #include "metrics/exporter.h"
-#include "util/cgroup_name.h"
-#include "util/disk.h"
+#include "select/select.h"
+#include "source/disk.h"
+#include "source/values.h"
 #include "util/escape.h"
 #include "util/message.h"
-#include "util/select.h"
-#include "util/values.h"
 
 static const struct family up_family = {
 	.name = "iotally_up",

@@ -3,10 +3,10 @@
 #ifndef IOTALLY_EXPORTER_H
 #define IOTALLY_EXPORTER_H
 
+#include "host/identity.h"
 #include "metrics/encoder.h"
 #include "metrics/ledger.h"
-#include "util/identity.h"
-#include "util/scopes.h"
+#include "select/scopes.h"
 
 /* Above the keys of the scopes' options. */
 enum { OPTION_CGROUP_DEPTH = 1200, OPTION_CGROUP_LIMIT, OPTION_STATE };

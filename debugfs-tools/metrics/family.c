@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "metrics/family.h"
+#include "source/values.h"
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/units.h"
-#include "util/values.h"
 
 #define BUCKETS_PER_OCTAVE	8
 /* 2^-20 s is about a microsecond, and no disk has blocks below 2^9 bytes. */

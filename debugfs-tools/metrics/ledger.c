@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "metrics/ledger.h"
-#include "util/disk.h"
+#include "source/disk.h"
 #include "util/escape.h"
 #include "util/message.h"
 

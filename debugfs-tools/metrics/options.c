@@ -4,8 +4,8 @@
 
 #include "metrics/exporter.h"
 #include "metrics/state.h"
+#include "select/select.h"
 #include "util/message.h"
-#include "util/select.h"
 #include "util/units.h"
 
 void exporter_init(struct exporter *exporter)

@@ -3,7 +3,7 @@
 #ifndef IOTALLY_TALLY_H
 #define IOTALLY_TALLY_H
 
-#include "util/values.h"
+#include "source/values.h"
 
 /* In place of a bucket: a gauge's value, and a counter's value or a histogram's sum. */
 #define CELL_GAUGE	INT16_MIN

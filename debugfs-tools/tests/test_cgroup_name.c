@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names in cgroup paths, as systemd and the container runtimes lay them out. */
 #include "helpers.h"
-#include "util/cgroup_name.h"
+#include "host/cgroup_name.h"
 
 #define ID	"0123456789abcdef00112233445566778899aabbccddeeff0123456789abcdef"
 #define NODE	"ffffffffffffffff00112233445566778899aabbccddeeff0123456789abcdef"

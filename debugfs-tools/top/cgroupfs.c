@@ -9,13 +9,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "host/host.h"
+#include "select/select.h"
+#include "source/values.h"
 #include "top/cgroupfs.h"
-#include "util/host.h"
 #include "util/message.h"
 #include "util/schedule.h"
-#include "util/select.h"
 #include "util/units.h"
-#include "util/values.h"
 
 #define MAX_FILE_BYTES	1024
 

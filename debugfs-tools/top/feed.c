@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "select/select.h"
 #include "top/feed.h"
 #include "top/frame.h"
 #include "util/message.h"
-#include "util/select.h"
 
 void live_start(struct live *live, const struct iotally_selection *selection)
 {

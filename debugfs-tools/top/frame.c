@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gate/measure.h"
+#include "select/scopes.h"
+#include "select/select.h"
 #include "top/frame.h"
 #include "util/message.h"
-#include "util/scopes.h"
-#include "util/select.h"
-#include "view/measure.h"
 
 /* What decides a disk's place in the table. */
 struct ranked {

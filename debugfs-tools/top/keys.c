@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "select/select.h"
 #include "top/screen.h"
 #include "util/message.h"
-#include "util/select.h"
 
 #define CONTROL_L	12
 #define ESCAPE		27

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gate/measure.h"
 #include "top/frame.h"
 #include "util/message.h"
 #include "util/output.h"
-#include "view/measure.h"
 
 /* Allocated: such as " (timeout 2, medium 1)". */
 static char *list_statuses(const struct iotally_device *disk)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gate/measure.h"
 #include "top/rows.h"
 #include "util/message.h"
-#include "view/measure.h"
 
 #define MIB		0x1p20
 /* The percentage of pressure that earns a row for a cgroup that completed nothing. */

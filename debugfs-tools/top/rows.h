@@ -3,9 +3,9 @@
 #ifndef IOTALLY_TOP_ROWS_H
 #define IOTALLY_TOP_ROWS_H
 
+#include "host/cgroup_name.h"
 #include "top/cgroupfs.h"
 #include "top/stack.h"
-#include "util/cgroup_name.h"
 #include "view/columns.h"
 
 enum row_column {

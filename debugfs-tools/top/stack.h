@@ -3,7 +3,7 @@
 #ifndef IOTALLY_TOP_STACK_H
 #define IOTALLY_TOP_STACK_H
 
-#include "util/disk.h"
+#include "source/disk.h"
 
 /**
  * struct usage - one cgroup on one disk

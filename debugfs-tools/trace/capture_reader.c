@@ -10,9 +10,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/disk.h"
 #include "trace/capture_names.h"
 #include "trace/capture_reader.h"
-#include "util/disk.h"
 #include "util/message.h"
 
 /* An I/O, or a loss if it has no device. */

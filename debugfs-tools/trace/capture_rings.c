@@ -12,10 +12,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host/host.h"
+#include "source/disk.h"
 #include "trace/capture_format.h"
 #include "trace/capture_rings.h"
-#include "util/disk.h"
-#include "util/host.h"
 #include "util/message.h"
 
 /* Buffers that may shrink do so until all of them fit the budget. */

@@ -14,6 +14,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "select/select.h"
 #include "trace/capture.h"
 #include "trace/capture_names.h"
 #include "trace/capture_rings.h"
@@ -21,7 +22,6 @@
 #include "trace/clock.h"
 #include "trace/filter.h"
 #include "util/output.h"
-#include "util/select.h"
 
 /* The longest that a record waits in its buffer. Each round interrupts every CPU. */
 #define ROUND_MS	250

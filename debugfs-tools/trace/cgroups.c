@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/host.h"
+#include "select/select.h"
+#include "source/values.h"
 #include "trace/cgroups.h"
-#include "util/host.h"
 #include "util/message.h"
-#include "util/select.h"
-#include "util/values.h"
 
 /* Past this many, the paths are forgotten and looked up again. */
 #define MAX_KNOWN	65536

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "select/select.h"
+#include "source/disk.h"
 #include "trace/filter.h"
-#include "util/disk.h"
 #include "util/message.h"
-#include "util/select.h"
 
 /* The kernel takes less than a page. This leaves room for the other conditions. */
 #define MAX_DISKS_LENGTH	3800

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "source/disk.h"
 #include "trace/iolog.h"
-#include "util/disk.h"
 #include "util/message.h"
 
 #define SECTOR_SIZE	512

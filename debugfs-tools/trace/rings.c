@@ -13,8 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "host/host.h"
 #include "trace/rings.h"
-#include "util/host.h"
 #include "util/message.h"
 #include "util/schedule.h"
 #include "util/units.h"

@@ -10,8 +10,8 @@
 /* Both libtraceevent and message.h define it. */
 #undef __maybe_unused
 
+#include "host/host.h"
 #include "trace/tracepoint.h"
-#include "util/host.h"
 #include "util/message.h"
 
 static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/places.h"
 #include "util/input.h"
 #include "util/message.h"
-#include "util/places.h"
 
 /* A file that cannot be opened is left for input_open() to explain. */
 static bool is_data_on_a_disk(const char *path)

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/disk.h"
+#include "source/disk.h"
+#include "source/values.h"
 #include "util/message.h"
-#include "util/values.h"
 #include "view/columns.h"
 
 #define READS		(1U << OP_READ)

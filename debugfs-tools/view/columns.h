@@ -3,8 +3,8 @@
 #ifndef IOTALLY_COLUMNS_H
 #define IOTALLY_COLUMNS_H
 
+#include "source/values.h"
 #include "util/units.h"
-#include "util/values.h"
 
 #define RATE_COLUMNS	"r/s,w/s,rMB/s,wMB/s"
 #define DEFAULT_COLUMNS	RATE_COLUMNS ",lat50,lat99,svc99,aqu-sz,%util,errs,oldest"

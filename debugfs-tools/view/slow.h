@@ -3,8 +3,8 @@
 #ifndef IOTALLY_VIEW_SLOW_H
 #define IOTALLY_VIEW_SLOW_H
 
+#include "source/values.h"
 #include "util/table.h"
-#include "util/values.h"
 
 /* Starts zeroed, but for @json. */
 struct slow_view {

@@ -3,8 +3,8 @@
 #ifndef IOTALLY_SUMMARY_H
 #define IOTALLY_SUMMARY_H
 
+#include "source/disk.h"
 #include "util/json.h"
-#include "util/disk.h"
 #include "util/units.h"
 
 /**

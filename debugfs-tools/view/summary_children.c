@@ -6,9 +6,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "util/disk.h"
+#include "select/scopes.h"
+#include "source/disk.h"
 #include "util/message.h"
-#include "util/scopes.h"
 #include "util/table.h"
 #include "util/units.h"
 #include "view/summary.h"

@@ -2,11 +2,11 @@
 /* The summary of a window as JSON. */
 #include <stdlib.h>
 
-#include "util/disk.h"
+#include "select/scopes.h"
+#include "select/select.h"
+#include "source/disk.h"
+#include "source/values.h"
 #include "util/message.h"
-#include "util/scopes.h"
-#include "util/select.h"
-#include "util/values.h"
 #include "view/summary.h"
 
 static struct json_object *json_buckets(const struct iotally_histogram *histogram,

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "util/disk.h"
+#include "select/scopes.h"
+#include "select/select.h"
+#include "source/disk.h"
+#include "source/values.h"
 #include "util/macros.h"
-#include "util/scopes.h"
-#include "util/select.h"
 #include "util/table.h"
 #include "util/units.h"
-#include "util/values.h"
 #include "view/summary.h"
 
 /* The families that have a column in the first table. */

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Judge windows by the conditions of --fail-if. Whatever cannot be judged fails. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gate/condition.h"
+#include "gate/gate.h"
+#include "source/disk.h"
+#include "util/message.h"
+
+/* A condition at one pair. */
+struct trial {
+	const struct condition *condition;
+	const struct comparison *comparison;
+	const struct pair *pair;
+	double values[NR_SIDES], limit;
+	char *label, *words;
+};
+
+void gate_add(struct gate *gate, const char *text)
+{
+	gate->conditions = allocated(reallocarray(gate->conditions, gate->count + 1,
+						  sizeof(*gate->conditions)));
+	gate->conditions[gate->count++] = condition_parse(text);
+}
+
+void gate_prepare(struct gate *gate, const struct comparison *comparison)
+{
+	for (size_t i = 0; i < gate->count; i++)
+		condition_resolve(&gate->conditions[i], comparison);
+}
+
+void gate_clear(struct gate *gate)
+{
+	while (gate->count)
+		free(gate->conditions[--gate->count].words);
+	free(gate->conditions);
+}
+
+/*
+ * Whether a pair that nobody named is beside the point on every side, as a disk that
+ * only wrote is to the latency of reads. One that is stalled may hold those very reads.
+ */
+static bool is_bystander(const struct measure *measure, const struct pair *pair)
+{
+	struct measure count = *measure;
+
+	count.aspect = ASPECT_COUNT;
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct iotally_device *device = pair->devices[side];
+
+		if (!device || !iotally_device_is_enabled(device))
+			continue;
+		/* A disk without the field is from an older module. */
+		if (!measure_field(measure, pair, side) && strcmp(measure->field, ELAPSED) &&
+		    (is_child(pair) || !iotally_device_is_disk(device) || !is_disk_field(measure->field)))
+			continue;
+		if (measure->aspect < ASPECT_MEAN || measure_value(&count, pair, side) != 0 ||
+		    oldest_io_ns(device) >= STALL_NS)
+			return false;
+	}
+	return true;
+}
+
+/* Why a side has no value, or NULL if it has. */
+static const char *why_missing(const struct trial *trial, int side)
+{
+	const struct iotally_device *device = trial->pair->devices[side];
+	struct measure count = trial->condition->measure;
+
+	count.aspect = ASPECT_COUNT;
+	if (!device)
+		return "it is not there";
+	if (!iotally_device_is_enabled(device))
+		return "it is disabled";
+	if (!isnan(trial->values[side]))
+		return NULL;
+	return measure_value(&count, trial->pair, side) == 0 ? "no such I/O completed" :
+							       "it has no such figure";
+}
+
+/* A percentile is only known to be in some bucket, so it moves in whole buckets. */
+static void warn_of_resolution(const struct trial *trial)
+{
+	const struct condition *condition = trial->condition;
+	const struct iotally_field *field = measure_field(&condition->measure, trial->pair, AFTER);
+	bool is_log2 = iotally_field_kind(field) == IOTALLY_KIND_LOG2;
+	double octaves = is_log2 ? 1 : 1.0 / 8, value = trial->values[condition->sign ? BEFORE : AFTER];
+	double distance = log2(trial->limit / value);
+
+	/* A latency is the middle of its bucket, and a log2 value is the top. */
+	if (condition->sign ? fabs(distance) < octaves :
+	    is_log2 ? distance > -1 && distance < 0 : fabs(distance) < octaves / 2)
+		say("warning: '%s' is finer than the histogram can resolve on %s: a percentile moves in steps of %.0f%%, so use a wider margin, or the mean",
+		    condition->text, trial->label, 100 * (exp2(octaves) - 1));
+}
+
+static bool trial_passes(struct trial *trial)
+{
+	const struct condition *condition = trial->condition;
+	const struct measure *measure = &condition->measure;
+	double before = trial->values[BEFORE], after = trial->values[AFTER], failed;
+	bool has_base = trial->comparison->windows[BEFORE];
+
+	for (int side = AFTER; side >= (condition->sign ? BEFORE : AFTER); side--) {
+		if (!why_missing(trial, side))
+			continue;
+		say("failed '%s': %s: %s is missing%s%s: %s", condition->text, trial->label, trial->words,
+		    has_base ? " in " : "", has_base ? trial->comparison->names[side] : "",
+		    why_missing(trial, side));
+		return false;
+	}
+	trial->limit = !condition->sign ? condition->amount : before + condition->sign *
+		       (condition->is_percent ? before * condition->amount / 100 : condition->amount);
+	if (measure->aspect == ASPECT_PERCENTILE)
+		warn_of_resolution(trial);
+
+	if (condition->relations & (after > trial->limit ? GREATER : after < trial->limit ? LESS : EQUAL)) {
+		if (condition->sign)
+			say("failed '%s': %s: %s went from %s to %s (%s)", condition->text, trial->label,
+			    trial->words, measure_text(measure, before).text,
+			    measure_text(measure, after).text, change_text(trial->values).text);
+		else
+			say("failed '%s': %s: %s is %s", condition->text, trial->label, trial->words,
+			    measure_text(measure, after).text);
+		return false;
+	}
+	failed = failures_that_distort(measure, trial->pair);
+	if (failed)
+		say("failed '%s': %s: %s cannot be judged: %.1f%% of the I/Os that it times failed",
+		    condition->text, trial->label, trial->words, failed);
+	return !failed;
+}
+
+static bool condition_passes(const struct condition *condition, const struct comparison *comparison,
+			     const struct pairs *pairs, bool named)
+{
+	struct trial trial = { condition, comparison, .words = measure_words(&condition->measure) };
+	bool passes = true, judged = false;
+
+	for (trial.pair = pairs->items; trial.pair < pairs->items + pairs->count; trial.pair++) {
+		if ((!named || is_child(trial.pair)) && is_bystander(&condition->measure, trial.pair))
+			continue;
+		for (int side = 0; side < NR_SIDES; side++)
+			trial.values[side] = measure_value(&condition->measure, trial.pair, side);
+		trial.label = pair_label(trial.pair, comparison->windows[BEFORE]);
+		passes &= trial_passes(&trial);
+		judged = true;
+		free(trial.label);
+	}
+	if (!judged)
+		say("failed '%s': %s is missing: no device has it", condition->text, trial.words);
+	free(trial.words);
+	return passes && judged;
+}
+
+static bool any_is_active(const struct pairs *pairs)
+{
+	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++)
+		for (int side = 0; side < NR_SIDES; side++)
+			if (pair->devices[side] && !iotally_device_is_idle(pair->devices[side]))
+				return true;
+	return false;
+}
+
+/* The devices must not pass in place of the cgroups or partitions that were asked about. */
+static bool has_children(const struct comparison *comparison, const struct pairs *pairs)
+{
+	const struct iotally_selection *selection = comparison->selection;
+
+	for_each_kind(kind, iotally_selection_children(selection)) {
+		bool is_narrowed = kind == IOTALLY_SCOPE_CGROUP &&
+				   !iotally_selection_matches_cgroup(selection, "/");
+		bool found = !is_narrowed && !disks_lack(comparison->windows[AFTER], kind, "read_" DISK_IOS);
+
+		for (size_t i = 0; i < pairs->count; i++)
+			found |= pairs->items[i].scopes[AFTER].kind == kind;
+		if (!found) {
+			say("failed: the %ss are missing: none%s did any I/O, or they were not counted",
+			    iotally_scope_name(kind), is_narrowed ? " that --cgroup selects" : "");
+			return false;
+		}
+	}
+	return true;
+}
+
+bool gate_passes(const struct gate *gate, const struct comparison *comparison, bool named)
+{
+	struct pairs pairs;
+	bool passes;
+
+	if (!gate->count)
+		return true;
+	pairs = make_pairs(comparison, named);
+	/* Where nothing happened, counters are zero rather than missing. */
+	if (!any_is_active(&pairs)) {
+		free(pairs.items);
+		pairs = make_pairs(comparison, true);
+	}
+	if (pairs.crossed && !named)
+		say("warning: comparing %s with %s, as each is the only active device of its file",
+		    iotally_device_name(pairs.items->devices[BEFORE]),
+		    iotally_device_name(pairs.items->devices[AFTER]));
+	passes = has_children(comparison, &pairs);
+	for (size_t i = 0; i < gate->count; i++)
+		passes &= condition_passes(&gate->conditions[i], comparison, &pairs, named);
+	free(pairs.items);
+	return passes;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A figure that is compared or tested, such as read_latency_ns.p99. */
+#ifndef IOTALLY_MEASURE_H
+#define IOTALLY_MEASURE_H
+
+#include "gate/pairs.h"
+#include "util/units.h"
+
+/* An I/O that takes this long has stalled. */
+#define STALL_NS	NSEC_PER_SEC
+
+/* The one figure that is no field: the time that a device's values cover. */
+#define ELAPSED		"elapsed_ns"
+
+enum aspect { ASPECT_VALUE, ASPECT_RATE, ASPECT_COUNT, ASPECT_MEAN, ASPECT_PERCENTILE };
+
+/**
+ * struct measure - one aspect of a field
+ * @field: its name
+ * @of_queues: it is a field of queues, which are summed
+ * @unit: the field's
+ * @aspect: the last three are of histograms
+ * @percent: of a percentile
+ */
+struct measure {
+	const char *field;
+	bool of_queues;
+	enum iotally_unit unit;
+	enum aspect aspect;
+	double percent;
+};
+
+/* These give NULL or NAN if that side lacks it. */
+const struct iotally_field *measure_field(const struct measure *measure, const struct pair *pair,
+					  int side);
+double measure_value(const struct measure *measure, const struct pair *pair, int side);
+
+enum iotally_unit measure_unit(const struct measure *measure);
+struct figure measure_text(const struct measure *measure, double value);
+
+/* The change from the value BEFORE, such as "+9.1%"; "new" from zero. */
+struct figure change_text(const double values[NR_SIDES]);
+
+/* Allocated: "read latency, p99". */
+char *measure_words(const struct measure *measure);
+
+/* Whether a field counts failures that no other such field counts too. */
+bool counts_errors(const struct iotally_field *field);
+
+/* Whether some release of the module gives disks a field of that name. */
+bool is_disk_field(const char *name);
+
+/*
+ * Failures are timed too, and are often quick. If @measure is such a time, and failures
+ * have grown enough to make it look better, the percentage that failed. Or else 0.
+ */
+double failures_that_distort(const struct measure *measure, const struct pair *pair);
+
+#endif /* IOTALLY_MEASURE_H */

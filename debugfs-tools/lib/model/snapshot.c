@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The snapshot object. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/internal.h"
+
+void iotally_snapshot_free(struct iotally_snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	for (size_t i = 0; i < snapshot->nr_sources; i++)
+		for (int scope = 0; scope < NR_SCOPES; scope++)
+			free(snapshot->sources[i]->tables[scope].fields);
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		for (int scope = FIRST_KEYED_SCOPE; scope < NR_SCOPES; scope++)
+			free(snapshot->devices[i]->children[scope].items);
+		free(snapshot->devices[i]->lower);
+	}
+	free(snapshot->sources);
+	free(snapshot->devices);
+	free(snapshot->by_name);
+	free(snapshot->slow.ios);
+	iot_arena_free(&snapshot->arena);
+	free(snapshot);
+}
+
+struct iotally_device *iot_device_new(struct iotally_snapshot *snapshot)
+{
+	struct iotally_device *device, **devices;
+
+	devices = iot_grow(snapshot->devices, snapshot->nr_devices, sizeof(*devices));
+	if (!devices)
+		return NULL;
+	snapshot->devices = devices;
+
+	device = iot_alloc(&snapshot->arena, sizeof(*device));
+	if (!device)
+		return NULL;
+	device->snapshot = snapshot;
+	devices[snapshot->nr_devices++] = device;
+	return device;
+}
+
+bool iotally_snapshot_is_live(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->live;
+}
+
+const char *iotally_snapshot_load(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->load;
+}
+
+uint64_t iotally_snapshot_time_ns(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->time_ns;
+}
+
+uint64_t iotally_snapshot_realtime_ns(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->realtime_ns;
+}
+
+uint64_t iotally_snapshot_elapsed_ns(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->elapsed_ns;
+}
+
+size_t iotally_snapshot_nr_sources(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->nr_sources;
+}
+
+const struct iotally_source *iotally_snapshot_source(const struct iotally_snapshot *snapshot,
+						     size_t index)
+{
+	return index < snapshot->nr_sources ? snapshot->sources[index] : NULL;
+}
+
+size_t iotally_snapshot_nr_devices(const struct iotally_snapshot *snapshot)
+{
+	return snapshot->nr_devices;
+}
+
+const struct iotally_device *iotally_snapshot_device(const struct iotally_snapshot *snapshot,
+						     size_t index)
+{
+	return index < snapshot->nr_devices ? snapshot->devices[index] : NULL;
+}
+
+static int compare_names(const void *left, const void *right, void *data)
+{
+	size_t a = *(const size_t *)left, b = *(const size_t *)right;
+	struct iotally_device **devices = data;
+
+	return strcmp(devices[a]->name, devices[b]->name) ?: (a > b) - (a < b);
+}
+
+static bool sort_names(struct iotally_snapshot *snapshot)
+{
+	snapshot->by_name = calloc(snapshot->nr_devices + 1, sizeof(*snapshot->by_name));
+	if (!snapshot->by_name)
+		return false;
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		snapshot->by_name[i] = i;
+	qsort_r(snapshot->by_name, snapshot->nr_devices, sizeof(*snapshot->by_name),
+		compare_names, snapshot->devices);
+	return true;
+}
+
+/* The index of the last device of that name, or nr_devices. */
+static size_t find_index(const struct iotally_snapshot *snapshot, const char *name)
+{
+	size_t low = 0, high = snapshot->nr_devices;
+
+	/* A look-up cannot fail: without memory for the order, it is only slow. */
+	if (!snapshot->by_name && !sort_names((struct iotally_snapshot *)snapshot)) {
+		while (high--)
+			if (!strcmp(snapshot->devices[high]->name, name))
+				return high;
+		return snapshot->nr_devices;
+	}
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(snapshot->devices[snapshot->by_name[middle]]->name, name) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low && !strcmp(snapshot->devices[snapshot->by_name[low - 1]]->name, name))
+		return snapshot->by_name[low - 1];
+	return snapshot->nr_devices;
+}
+
+const struct iotally_device *iotally_snapshot_find(const struct iotally_snapshot *snapshot,
+						   const char *name)
+{
+	return iotally_snapshot_device(snapshot, find_index(snapshot, name));
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The devices, partitions and cgroups that a user chose. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/select/operand.h"
+
+struct cgroup_glob {
+	struct cgroup_glob *next;
+	/* Without slashes at its end, so the root is empty. */
+	char text[];
+};
+
+struct iotally_selection {
+	struct cgroup_glob *cgroups;
+	unsigned int children;
+	struct iot_arena arena;
+	iotally_finder finder;
+	struct iot_operand *operands;
+	size_t count;
+	bool names_partition;
+	/* The time of the last snapshot for which the operands were looked up. */
+	uint64_t followed_ns;
+};
+
+struct iotally_selection *iotally_selection_new(void)
+{
+	return iot_zalloc(sizeof(struct iotally_selection));
+}
+
+void iotally_selection_free(struct iotally_selection *selection)
+{
+	if (!selection)
+		return;
+	for (size_t i = 0; i < selection->count; i++)
+		iot_operand_free(&selection->operands[i]);
+	iot_arena_free(&selection->arena);
+	free(selection->operands);
+	free(selection);
+}
+
+bool iot_selection_is_all(const struct iotally_selection *selection)
+{
+	return !selection || !selection->count;
+}
+
+void iotally_selection_set_finder(struct iotally_selection *selection, iotally_finder finder)
+{
+	selection->finder = finder;
+}
+
+int iotally_selection_add(struct iotally_selection *selection, const char *text)
+{
+	struct iot_operand *operands = iot_grow(selection->operands, selection->count, sizeof(*operands));
+
+	if (!operands)
+		return -1;
+	selection->operands = operands;
+	if (iot_operand_init(&operands[selection->count], &selection->arena, text, selection->finder))
+		return -1;
+	selection->names_partition |= operands[selection->count++].partition_of != NULL;
+	selection->followed_ns = 0;
+	return 0;
+}
+
+/* What operands lead to is a cache, which a constant selection may update too. */
+static void follow(const struct iotally_selection *constant, const struct iotally_snapshot *snapshot)
+{
+	struct iotally_selection *selection = (struct iotally_selection *)constant;
+
+	if (!snapshot->live || snapshot->time_ns <= selection->followed_ns)
+		return;
+	selection->followed_ns = snapshot->time_ns;
+	for (size_t i = 0; i < selection->count; i++)
+		iot_operand_follow(&selection->operands[i], snapshot);
+}
+
+void iotally_selection_set_children(struct iotally_selection *selection, unsigned int children)
+{
+	selection->children = children;
+}
+
+unsigned int iotally_selection_children(const struct iotally_selection *selection)
+{
+	if (!selection)
+		return 0;
+	return selection->children | (selection->cgroups ? IOTALLY_CGROUPS : 0) |
+	       (selection->names_partition ? IOTALLY_PARTITIONS : 0);
+}
+
+int iotally_selection_add_cgroup(struct iotally_selection *selection, const char *text)
+{
+	const char *path = iot_skip_prefix(text, "/sys/fs/cgroup");
+	struct cgroup_glob *glob;
+	size_t length;
+
+	if (!path || (*path && *path != '/'))
+		path = text;
+	for (length = strlen(path); length && path[length - 1] == '/';)
+		length--;
+	glob = iot_alloc(&selection->arena, sizeof(*glob) + length + 1);
+	if (!glob)
+		return -1;
+	memcpy(glob->text, path, length);
+	glob->next = selection->cgroups;
+	selection->cgroups = glob;
+	return 0;
+}
+
+/* systemd writes a dash in a name as \x2d, so a backslash is no escape. */
+static bool is_at_or_below(const char *glob, const char *path)
+{
+	const char *rest = iot_skip_prefix(path, glob);
+
+	return (rest && (!*rest || *rest == '/')) || !fnmatch(glob, path, FNM_NOESCAPE | FNM_LEADING_DIR);
+}
+
+bool iotally_selection_matches_cgroup(const struct iotally_selection *selection, const char *path)
+{
+	if (!selection || !selection->cgroups)
+		return true;
+	for (const struct cgroup_glob *glob = selection->cgroups; glob; glob = glob->next) {
+		if (!*glob->text || is_at_or_below(glob->text, path))
+			return true;
+		for (const char *slash = path; (slash = strchr(slash, '/'));)
+			if (is_at_or_below(glob->text, ++slash))
+				return true;
+	}
+	return false;
+}
+
+bool iotally_selection_matches_scope(const struct iotally_selection *selection,
+				     const struct iotally_device *device, enum iotally_scope scope,
+				     size_t index)
+{
+	const struct iotally_child *child = iotally_scope_child(device, scope, index);
+
+	if (!child)
+		return index < iotally_scope_count(device, scope);
+	if (!selection)
+		return false;
+	if (scope == IOTALLY_SCOPE_CGROUP)
+		return iotally_selection_children(selection) & IOTALLY_CGROUPS &&
+		       iotally_selection_matches_cgroup(selection, child->name);
+	for (size_t i = 0; i < selection->count; i++)
+		if (iot_operand_is_partition(&selection->operands[i], device, child))
+			return true;
+	return selection->children & 1U << scope;
+}
+
+const char *iotally_selection_disk(const struct iotally_selection *selection, size_t index)
+{
+	return selection && index < selection->count ? selection->operands[index].partition_of : NULL;
+}
+
+bool iotally_selection_matches(const struct iotally_selection *selection,
+			       const struct iotally_device *device)
+{
+	if (iot_selection_is_all(selection))
+		return true;
+	follow(selection, device->snapshot);
+	for (size_t i = 0; i < selection->count; i++)
+		if (iot_operand_matches(&selection->operands[i], device))
+			return true;
+	return false;
+}
+
+static int check_operand(const struct iot_operand *operand, const struct iotally_snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (iot_operand_matches(operand, snapshot->devices[i]))
+			return 0;
+	if (!snapshot->live)
+		return iot_fail(ENXIO, "no device '%s' in the file: 'iotally list -f FILE' shows those that it has",
+				operand->text);
+	if (operand->is_other_file)
+		return iot_fail(ENXIO, "'%s' is not a block device, nor on one: 'iotally list' shows the devices",
+				operand->text);
+	return iot_fail(ENXIO, "no device '%s': 'iotally list' shows the devices", operand->text);
+}
+
+int iotally_selection_check(const struct iotally_selection *selection,
+			    const struct iotally_snapshot *snapshot)
+{
+	if (iot_selection_is_all(selection))
+		return 0;
+	follow(selection, snapshot);
+	for (size_t i = 0; i < selection->count; i++)
+		if (check_operand(&selection->operands[i], snapshot))
+			return -1;
+	return 0;
+}

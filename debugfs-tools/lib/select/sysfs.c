@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What sysfs knows of a disk: its identity, its partitions, and the disks below it. */
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/internal.h"
+
+/* The Unit Serial Number page of SCSI starts with this many bytes of header. */
+#define VPD_HEADER_BYTES	4
+
+/* The driver answers a read of this file by asking the disk. */
+#define ASKED_SERIAL		"serial"
+
+/* Where an identity may be under /sys/block/NAME, best first. */
+static const struct identity {
+	const char *key;
+	struct place {
+		const char *file;
+		size_t skip;
+	} places[5];
+} identities[IOT_NR_IDENTITIES] = {
+	[IOT_DM_NAME] = { "dm_name", { { "dm/name", 0 } } },
+	[IOT_MODEL] = { "model", { { "device/model", 0 }, { "device/name", 0 } } },
+	[IOT_SERIAL] = { "serial", { { "device/serial", 0 }, { ASKED_SERIAL, 0 },
+				     { "device/vpd_pg80", VPD_HEADER_BYTES } } },
+	[IOT_WWID] = { "wwid", { { "wwid", 0 }, { "device/wwid", 0 }, { "dm/uuid", 0 }, { "md/uuid", 0 } } },
+};
+
+bool iot_path(char path[PATH_MAX], const char *format, ...)
+{
+	int length = snprintf(path, PATH_MAX, "%s", secure_getenv("IOTALLY_SYSROOT") ?: "");
+	va_list args;
+
+	if (length >= PATH_MAX)
+		return false;
+	va_start(args, format);
+	length += vsnprintf(path + length, PATH_MAX - length, format, args);
+	va_end(args);
+	return length < PATH_MAX;
+}
+
+bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], char partition[NAME_MAX + 1])
+{
+	char real[PATH_MAX + sizeof("/partition")], *end;
+	bool is_partition;
+
+	if (!realpath(path, real))
+		return false;
+	end = real + strlen(real);
+	memcpy(end, "/partition", sizeof("/partition"));
+	is_partition = !access(real, F_OK);
+	*end = '\0';
+	snprintf(partition, NAME_MAX + 1, "%s", is_partition ? basename(real) : "");
+	/* A partition's directory is inside its disk's. */
+	if (is_partition)
+		*strrchr(real, '/') = '\0';
+	snprintf(disk, NAME_MAX + 1, "%s", basename(real));
+	return true;
+}
+
+static bool has_layer(const struct iotally_device *device, const char *layer)
+{
+	return !strcmp(iotally_device_attr(device, "layer") ?: "", layer);
+}
+
+static bool in_sysfs(const struct iotally_device *device)
+{
+	return device->snapshot->live && iotally_device_is_disk(device);
+}
+
+/* The text without the blanks that pad it, or NULL if there is none. */
+static const char *read_place(struct iotally_device *device, const struct place *place)
+{
+	char path[PATH_MAX], buffer[512], *text, *end;
+	ssize_t size;
+	int fd;
+
+	if (!iot_path(path, "/sys/block/%s/%s", device->name, place->file))
+		return NULL;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	size = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof(buffer) - 1));
+	close(fd);
+	if (size <= (ssize_t)place->skip)
+		return NULL;
+	buffer[size] = '\0';
+
+	text = buffer + place->skip;
+	text += strspn(text, " ");
+	for (end = text + strlen(text); end > text && isspace((unsigned char)end[-1]); end--)
+		;
+	*end = '\0';
+	return *text ? iot_strdup(&device->snapshot->arena, text) : NULL;
+}
+
+static const char *get_identity(const struct iotally_device *constant, enum iot_identity which)
+{
+	struct iotally_device *device = (struct iotally_device *)constant;
+	const char **text = &device->identity[which];
+
+	if (!*text) {
+		const struct place *place = identities[which].places;
+		/* Only dm devices have the name, and they have neither model nor serial number. */
+		bool look = in_sysfs(device) &&
+			    (which == IOT_WWID || has_layer(device, "dm") == (which == IOT_DM_NAME));
+
+		*text = iotally_device_attr(device, identities[which].key);
+		while (!*text && look && place->file)
+			*text = read_place(device, place++);
+		*text = *text ?: "";
+	}
+	return **text ? *text : NULL;
+}
+
+const char *iotally_device_dm_name(const struct iotally_device *device)
+{
+	return get_identity(device, IOT_DM_NAME);
+}
+
+const char *iotally_device_model(const struct iotally_device *device)
+{
+	return get_identity(device, IOT_MODEL);
+}
+
+const char *iotally_device_serial(const struct iotally_device *device)
+{
+	return get_identity(device, IOT_SERIAL);
+}
+
+const char *iotally_device_wwid(const struct iotally_device *device)
+{
+	const char *wwid = get_identity(device, IOT_WWID);
+
+	/* An md array without a superblock has a UUID of zeros. */
+	return wwid && wwid[strspn(wwid, "0-")] ? wwid : NULL;
+}
+
+bool iotally_device_serial_may_block(const struct iotally_device *device)
+{
+	char path[PATH_MAX];
+
+	return in_sysfs(device) && iot_path(path, "/sys/block/%s/" ASKED_SERIAL, device->name) &&
+	       !access(path, F_OK);
+}
+
+const char *iot_sysfs_identity(const struct iotally_device *device)
+{
+	static const struct {
+		const char *layer;
+		struct place place;
+	} places[] = {
+		{ "dm", { "dm/uuid", 0 } },
+		{ "md", { "md/uuid", 0 } },
+		{ "loop", { "loop/backing_file", 0 } },
+		{ "multipath", { "wwid", 0 } },
+		{ "path", { "wwid", 0 } },
+		{ "disk", { "wwid", 0 } },
+		{ "disk", { "device/wwid", 0 } },
+		{ "disk", { "device/serial", 0 } },
+	};
+	const char *text = NULL;
+
+	for (size_t i = 0; !text && in_sysfs(device) && i < ARRAY_SIZE(places); i++)
+		if (has_layer(device, places[i].layer))
+			text = read_place((struct iotally_device *)device, &places[i].place);
+	return text;
+}
+
+static void add_lower(struct iotally_device *device, const struct iotally_device *lower)
+{
+	const struct iotally_device **array;
+
+	if (!lower || lower == device)
+		return;
+	for (size_t i = 0; i < device->nr_lower; i++)
+		if (device->lower[i] == lower)
+			return;
+	array = iot_grow(device->lower, device->nr_lower, sizeof(*array));
+	if (!array)
+		return;
+	device->lower = array;
+	array[device->nr_lower++] = lower;
+}
+
+static void find_members(struct iotally_device *device)
+{
+	char path[PATH_MAX], disk[NAME_MAX + 1], partition[NAME_MAX + 1];
+	struct dirent **entries;
+	int count;
+
+	if (!iot_path(path, "/sys/block/%s/slaves", device->name))
+		return;
+	count = scandir(path, &entries, NULL, versionsort);
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+
+		if (*name != '.' && iot_path(path, "/sys/class/block/%s", name) &&
+		    iot_sysfs_disk(path, disk, partition))
+			add_lower(device, iotally_snapshot_find(device->snapshot, disk));
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+}
+
+/* A recorder lists their ids. In a sum, devices from before a reload may have the same ones. */
+static void find_recorded_members(struct iotally_device *device)
+{
+	const struct iotally_snapshot *snapshot = device->snapshot;
+	const char *list = iotally_device_attr(device, "lower") ?: "";
+	char *end;
+
+	for (; isdigit((unsigned char)*list); list = end + (*end == ',')) {
+		uint64_t id = strtoull(list, &end, 10);
+		const struct iotally_device *newest = NULL;
+
+		for (size_t i = 0; i < snapshot->nr_devices; i++)
+			if (snapshot->devices[i]->id == id &&
+			    (!newest || snapshot->devices[i]->created_ns > newest->created_ns))
+				newest = snapshot->devices[i];
+		add_lower(device, newest);
+	}
+}
+
+static bool is_head(const struct iotally_device *device)
+{
+	return !strcmp(iotally_device_attr(device, "type") ?: "", "head");
+}
+
+static void find_paths(struct iotally_device *head)
+{
+	const struct iotally_snapshot *snapshot = head->snapshot;
+
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (!strcmp(iotally_device_attr(snapshot->devices[i], "head") ?: "", head->name) &&
+		    !is_head(snapshot->devices[i]))
+			add_lower(head, snapshot->devices[i]);
+}
+
+const struct iotally_device *iotally_device_lower(const struct iotally_device *constant,
+						  size_t index)
+{
+	struct iotally_device *device = (struct iotally_device *)constant;
+
+	if (!device->lower_known) {
+		device->lower_known = true;
+		if (is_head(device))
+			find_paths(device);
+		else if (in_sysfs(device) && !has_layer(device, "disk"))
+			find_members(device);
+		else
+			find_recorded_members(device);
+	}
+	return index < device->nr_lower ? device->lower[index] : NULL;
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The frame of a snapshot, and the types of its records. docs/snapshot.md defines them. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/words.h"
+#include "lib/text/parse.h"
+
+static int check_version(const char *format, uint64_t version)
+{
+	if (version == FORMAT_VERSION)
+		return 0;
+	return iot_fail(EPROTONOSUPPORT,
+			"%s version %" PRIu64 " is unknown to this iotally: install a newer one",
+			format, version);
+}
+
+static int parse_recording(char *rest)
+{
+	uint64_t version;
+	const struct iot_key key = { "version", .number = &version };
+
+	if (iot_parse_keys(RECORDING_MAGIC, rest, &key, 1) < 0)
+		return -1;
+	return check_version("recording", version);
+}
+
+static int parse_header(struct iot_parser *parser, char *rest)
+{
+	uint64_t version = FORMAT_VERSION, time_ns, realtime_ns;
+	struct iotally_snapshot *snapshot;
+	const char *load;
+	const struct iot_key keys[] = {
+		{ "version", .number = &version },
+		{ "load", .text = &load },
+		{ "time_ns", .number = &time_ns },
+		{ "realtime_ns", .number = &realtime_ns },
+	};
+	int size = iot_parse_keys(SNAPSHOT_MAGIC, rest, keys, ARRAY_SIZE(keys));
+
+	/* Another version may well have other keys. */
+	if (check_version("snapshot", version) || size < 0)
+		return -1;
+
+	snapshot = iot_zalloc(sizeof(*snapshot));
+	if (!snapshot)
+		return -1;
+	parser->snapshot = snapshot;
+	parser->nr_children = 0;
+	snapshot->time_ns = time_ns;
+	snapshot->realtime_ns = realtime_ns;
+	snapshot->load = iot_strdup(&snapshot->arena, load);
+	return snapshot->load ? 0 : -1;
+}
+
+static int parse_end(struct iot_parser *parser, char *rest)
+{
+	uint64_t devices;
+	const struct iot_key key = { "devices", .number = &devices };
+
+	if (iot_parse_keys("end", rest, &key, 1) < 0)
+		return -1;
+	if (devices != parser->snapshot->nr_devices)
+		return iot_damaged("the snapshot should have %" PRIu64 " devices, and has %zu",
+				   devices, parser->snapshot->nr_devices);
+	return 1;
+}
+
+enum record_place {
+	/* It ends the source or device that records have belonged to. */
+	TOP_LEVEL,
+	IN_SOURCE,
+	IN_DEVICE,
+	ANYWHERE,
+};
+
+/* The most frequent come first. Those without a function hold values. */
+static const struct record {
+	const char *type;
+	enum record_place place;
+	int (*parse)(struct iot_parser *parser, char *rest);
+	unsigned int values_flags;
+} records[] = {
+	{ "device", TOP_LEVEL, iot_parse_device, 0 },
+	{ "absent", IN_DEVICE, iot_parse_absent, 0 },
+	{ "raw", IN_DEVICE, NULL, 0 },
+	{ "raw-buckets", IN_DEVICE, NULL, IOT_BUCKETS },
+	{ "base", IN_DEVICE, NULL, IOT_BASELINE },
+	{ "base-buckets", IN_DEVICE, NULL, IOT_BASELINE | IOT_BUCKETS },
+	{ "queue", IN_DEVICE, iot_parse_queue, 0 },
+	{ "child-scope", IN_DEVICE, iot_parse_child, 0 },
+	{ "child-raw", IN_DEVICE, NULL, IOT_OF_CHILD },
+	{ "child-raw-buckets", IN_DEVICE, NULL, IOT_OF_CHILD | IOT_BUCKETS },
+	{ "child-base", IN_DEVICE, NULL, IOT_OF_CHILD | IOT_BASELINE },
+	{ "child-base-buckets", IN_DEVICE, NULL, IOT_OF_CHILD | IOT_BASELINE | IOT_BUCKETS },
+	{ "child-absent", IN_DEVICE, iot_parse_child_absent, 0 },
+	{ "field", IN_SOURCE, iot_parse_field, 0 },
+	{ "help", ANYWHERE, iot_parse_help, 0 },
+	{ "family", IN_SOURCE, iot_parse_family, 0 },
+	{ "source", TOP_LEVEL, iot_parse_source, 0 },
+	{ "slow-io", TOP_LEVEL, iot_parse_slow_io, 0 },
+	{ "slow-log", TOP_LEVEL, iot_parse_slow_log, 0 },
+	{ "end", TOP_LEVEL, parse_end, 0 },
+};
+
+static int parse_record(struct iot_parser *parser, const struct record *record, char *rest)
+{
+	if (record->place == IN_SOURCE && !parser->source)
+		return iot_damaged("a %s record must follow a source record", record->type);
+	if (record->place == IN_DEVICE && !parser->device)
+		return iot_damaged("a %s record must follow a device record", record->type);
+	if (record->place == TOP_LEVEL) {
+		parser->source = NULL;
+		parser->field = NULL;
+		if (iot_end_device(parser))
+			return -1;
+	}
+	return record->parse ? record->parse(parser, rest) :
+			       iot_parse_values(parser, rest, record->values_flags);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Between snapshots anything goes, such as the rest of a mail, but for a lost header. */
+static int parse_outside(struct iot_parser *parser, const char *type, char *rest)
+{
+	if (!strcmp(type, SNAPSHOT_MAGIC))
+		return parse_header(parser, rest);
+	if (!strcmp(type, RECORDING_MAGIC))
+		return parse_recording(rest);
+	if ((!strcmp(type, "device") && starts_with(rest, "id=")) ||
+	    (!strcmp(type, "end") && starts_with(rest, "devices=")))
+		return iot_damaged("no " SNAPSHOT_MAGIC " line comes before this %s record", type);
+	return 0;
+}
+
+/* Unknown records are skipped, unless that would silently drop values. */
+static int parse_unknown(const struct iot_parser *parser, const char *type)
+{
+	if (!strcmp(type, SNAPSHOT_MAGIC) || !strcmp(type, RECORDING_MAGIC))
+		return iot_damaged("the snapshot before this line has no end record");
+	if (strchr(type, '=') || (parser->device && iotally_device_field(parser->device, type)))
+		return iot_damaged("'%.64s' continues a line that was wrapped", type);
+	for (const char *c = type; parser->device && *c; c++)
+		if (*c < '!' || *c > '~')
+			return iot_damaged("'%.64s' is not the type of a record", type);
+	return 0;
+}
+
+int iot_parse_line(struct iot_parser *parser, char *line)
+{
+	const char *type = iot_next_word(&line);
+
+	if (!type)
+		return 0;
+	if (!parser->snapshot)
+		return parse_outside(parser, type, line);
+
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		if (!strcmp(type, records[i].type))
+			return parse_record(parser, &records[i], line);
+	return parse_unknown(parser, type);
+}
+
+void iot_parser_free(struct iot_parser *parser)
+{
+	iotally_snapshot_free(parser->snapshot);
+	free(parser->of_device.raw.entries);
+	free(parser->of_device.base.entries);
+	free(parser->of_child.raw.entries);
+	free(parser->of_child.base.entries);
+	free(parser->families);
+}

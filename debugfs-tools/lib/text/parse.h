@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parser of one snapshot. The reader feeds it lines. */
+#ifndef IOTALLY_PARSE_H
+#define IOTALLY_PARSE_H
+
+#include "lib/internal.h"
+
+#define FORMAT_VERSION		1
+#define SNAPSHOT_MAGIC		"iotally-snapshot"
+#define RECORDING_MAGIC		"iotally-recording"
+/* What both start with. */
+#define MAGIC_PREFIX		"iotally-"
+
+/* The values of a device or a child so far, in the order of the text. */
+struct iot_collected {
+	struct iot_values raw, base;
+};
+
+/* A family record. Its texts belong to the snapshot. */
+struct iot_family {
+	const char *name, *help;
+};
+
+/* Starts zeroed. */
+struct iot_parser {
+	/* From its header until the caller takes it; NULL between snapshots. */
+	struct iotally_snapshot *snapshot;
+	/* What the next records belong to. */
+	struct iotally_source *source;
+	struct iotally_field *field;
+	struct iotally_device *device;
+	unsigned int queue;
+	/* NULL after the record of a child of an unknown kind, whose values are skipped. */
+	struct iotally_child *child;
+	enum iotally_scope child_scope;
+	bool has_child_record;
+
+	struct iot_collected of_device, of_child;
+	/* Those of the source. */
+	struct iot_family *families;
+	size_t nr_families;
+	/* In the whole snapshot. */
+	size_t nr_children;
+};
+
+/*
+ * Parse a line, without blanks at either end, and overwrite it. Returns 1 if it
+ * completes parser->snapshot, 0, or -1 with an error that lacks the position.
+ */
+int iot_parse_line(struct iot_parser *parser, char *line);
+void iot_parser_free(struct iot_parser *parser);
+
+/* parse_source.c and parse_device.c: each gets what follows the record's type. */
+int iot_parse_source(struct iot_parser *parser, char *rest);
+int iot_parse_family(struct iot_parser *parser, char *rest);
+int iot_parse_field(struct iot_parser *parser, char *rest);
+int iot_parse_help(struct iot_parser *parser, char *rest);
+int iot_parse_device(struct iot_parser *parser, char *rest);
+int iot_parse_absent(struct iot_parser *parser, char *rest);
+int iot_parse_queue(struct iot_parser *parser, char *rest);
+int iot_parse_child(struct iot_parser *parser, char *rest);
+int iot_parse_child_absent(struct iot_parser *parser, char *rest);
+
+/* parse_slow.c: the same. */
+int iot_parse_slow_log(struct iot_parser *parser, char *rest);
+int iot_parse_slow_io(struct iot_parser *parser, char *rest);
+
+/* What the type of a record of values says about them. */
+enum iot_values_flag { IOT_OF_CHILD = 1, IOT_BASELINE = 2, IOT_BUCKETS = 4 };
+int iot_parse_values(struct iot_parser *parser, char *rest, unsigned int flags);
+
+/* Store the values of the device that records have belonged to, if there is one. */
+int iot_end_device(struct iot_parser *parser);
+
+const struct iotally_source *iot_find_source(const struct iotally_snapshot *snapshot, uint64_t id);
+/* The scope of that name, or -1. */
+int iot_find_scope(const char *name);
+
+#endif /* IOTALLY_PARSE_H */

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The records of a device: its values, its queues and its keyed children. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/words.h"
+#include "lib/text/parse.h"
+
+static const char *const role_names[] = {
+	[IOTALLY_ROLE_OWN] = "",
+	[IOTALLY_ROLE_OVERFLOW] = "overflow",
+	[IOTALLY_ROLE_HEIR] = "heir",
+};
+
+/* Sort what was @collected in @scope, and move it to @out, but for zeros and absent fields. */
+static int store_values(struct iotally_device *device, enum iotally_scope scope,
+			struct iot_values *collected, struct iot_values *out)
+{
+	struct iot_entry *entries = collected->entries;
+	size_t count = collected->count;
+
+	if (!count)
+		return 0;
+	iot_values_sort(collected);
+	collected->count = 0;
+	out->entries = iot_alloc(&device->snapshot->arena, count * sizeof(*entries));
+	if (!out->entries)
+		return -1;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct iotally_field *field = iot_entry_field(device, scope, entries[i].key);
+
+		if (i && entries[i].key == entries[i - 1].key)
+			return iot_damaged("%sdevice %.64s, above this line, has %.64s twice",
+					   scope == IOTALLY_SCOPE_DEVICE ? "" : "a child of ",
+					   device->name, field->name);
+		if (entries[i].value && !iot_is_absent(device, field))
+			out->entries[out->count++] = entries[i];
+	}
+	return 0;
+}
+
+static int end_child(struct iot_parser *parser)
+{
+	struct iotally_child *child = parser->child;
+	enum iotally_scope scope = parser->child_scope;
+
+	parser->child = NULL;
+	parser->has_child_record = false;
+	if (!child)
+		return 0;
+	return store_values(parser->device, scope, &parser->of_child.raw, &child->values) ?:
+	       store_values(parser->device, scope, &parser->of_child.base, &child->base);
+}
+
+static int compare_children(const void *left, const void *right)
+{
+	const struct iotally_child *a = left, *b = right;
+
+	return (a->key > b->key) - (a->key < b->key);
+}
+
+static int sort_children(struct iotally_device *device, enum iotally_scope scope)
+{
+	struct iot_children *children = &device->children[scope];
+
+	if (children->count)
+		qsort(children->items, children->count, sizeof(*children->items), compare_children);
+	for (size_t i = 1; i < children->count; i++)
+		if (children->items[i].key == children->items[i - 1].key)
+			return iot_damaged("device %.64s, above this line, has the %s with key=%" PRIu64 " twice",
+					   device->name, iotally_scope_name(scope), children->items[i].key);
+	return 0;
+}
+
+int iot_end_device(struct iot_parser *parser)
+{
+	struct iotally_device *device = parser->device;
+
+	if (!device)
+		return 0;
+	if (end_child(parser))
+		return -1;
+	parser->device = NULL;
+	for (enum iotally_scope scope = FIRST_KEYED_SCOPE; scope < NR_SCOPES; scope++)
+		if (sort_children(device, scope))
+			return -1;
+	return store_values(device, IOTALLY_SCOPE_DEVICE, &parser->of_device.raw, &device->values) ?:
+	       store_values(device, IOTALLY_SCOPE_DEVICE, &parser->of_device.base, &device->base);
+}
+
+int iot_parse_device(struct iot_parser *parser, char *rest)
+{
+	struct iotally_snapshot *snapshot = parser->snapshot;
+	uint64_t source, enabled, queues = 0;
+	struct iotally_device record = {};
+	const struct iot_key keys[] = {
+		{ "id", .number = &record.id },
+		{ "name", .text = &record.name },
+		{ "source", .number = &source },
+		{ "enabled", .number = &enabled },
+		{ "time_ns", .number = &record.time_ns },
+		{ "created_ns", .number = &record.created_ns },
+		{ "resets", .number = &record.resets },
+		{ "reset_ns", .number = &record.reset_ns },
+		{ "queues", .number = &queues, .optional = true },
+	};
+	int size = iot_parse_keys("device", rest, keys, ARRAY_SIZE(keys));
+
+	if (size < 0)
+		return -1;
+	if (!*record.name)
+		return iot_damaged("the device's name is empty");
+	if (snapshot->nr_devices && record.id <= snapshot->devices[snapshot->nr_devices - 1]->id)
+		return iot_damaged("device id %" PRIu64 " is not above the one before it", record.id);
+	if (snapshot->nr_devices == MAX_DEVICES)
+		return iot_too_many("devices", MAX_DEVICES);
+	if (queues > MAX_QUEUES)
+		return iot_too_many("queues in a device", MAX_QUEUES);
+	record.source = iot_find_source(snapshot, source);
+	if (!record.source)
+		return iot_damaged("source %" PRIu64 " has not been described", source);
+
+	record.snapshot = snapshot;
+	record.enabled = enabled;
+	record.nr_queues = queues;
+	record.elapsed_ns = iot_sub(record.time_ns, record.created_ns);
+	record.attrs_size = size;
+	record.attrs = iot_memdup(&snapshot->arena, rest, size);
+	if (!record.attrs)
+		return -1;
+	record.name = record.attrs + (record.name - rest);
+
+	parser->queue = NO_QUEUE;
+	parser->device = iot_device_new(snapshot);
+	if (!parser->device)
+		return -1;
+	*parser->device = record;
+	return 0;
+}
+
+static int mark_absent(struct iotally_device *device, enum iotally_scope scope, char *names)
+{
+	const char *name;
+
+	while ((name = iot_next_word(&names))) {
+		const struct iotally_field *field = iotally_source_find(device->source, scope, name);
+
+		if (field ? iot_set_absent(device, field) : iot_check_name("field", name))
+			return -1;
+	}
+	return 0;
+}
+
+int iot_parse_absent(struct iot_parser *parser, char *rest)
+{
+	return mark_absent(parser->device, IOTALLY_SCOPE_DEVICE, rest);
+}
+
+int iot_parse_child_absent(struct iot_parser *parser, char *rest)
+{
+	int scope = iot_find_scope(iot_next_word(&rest) ?: "");
+
+	return scope > IOTALLY_SCOPE_DEVICE ? mark_absent(parser->device, scope, rest) : 0;
+}
+
+int iot_parse_queue(struct iot_parser *parser, char *rest)
+{
+	uint64_t queue;
+
+	if (iot_parse_number("the queue", iot_next_word(&rest) ?: "", &queue))
+		return -1;
+	if (queue >= parser->device->nr_queues)
+		return iot_damaged("there is no queue %" PRIu64 " in a device with queues=%u",
+				   queue, parser->device->nr_queues);
+	parser->queue = queue;
+	return 0;
+}
+
+int iot_parse_child(struct iot_parser *parser, char *rest)
+{
+	const char *kind, *role_name = "";
+	struct iotally_child record = {};
+	uint64_t removed = 0;
+	const struct iot_key keys[] = {
+		{ "kind", .text = &kind },
+		{ "key", .number = &record.key },
+		{ "name", .text = &record.name },
+		{ "created_ns", .number = &record.created_ns },
+		{ "id", .number = &record.id, .optional = true },
+		{ "removed", .number = &removed, .optional = true },
+		{ "role", .text = &role_name, .optional = true },
+	};
+	int scope, role;
+
+	if (end_child(parser) || iot_parse_keys("child-scope", rest, keys, ARRAY_SIZE(keys)) < 0)
+		return -1;
+	parser->has_child_record = true;
+	scope = iot_find_scope(kind);
+	if (scope < FIRST_KEYED_SCOPE)
+		return 0;
+	if (!*record.name)
+		return iot_damaged("the %s's name is empty", kind);
+	if (parser->nr_children++ == MAX_CHILDREN)
+		return iot_too_many("partitions and cgroups", MAX_CHILDREN);
+
+	role = iot_find_name(role_names, ARRAY_SIZE(role_names), role_name);
+	record.role = role < 0 ? IOTALLY_ROLE_OWN : role;
+	record.removed = removed;
+	parser->child_scope = scope;
+	parser->child = iot_child_new(parser->device, scope, &record);
+	return parser->child ? 0 : -1;
+}
+
+/* Where the values of a record go. */
+struct target {
+	const struct iotally_source *source;
+	enum iotally_scope scope;
+	unsigned int queue;
+	struct iot_values *values;
+};
+
+static int collect(const struct target *target, const struct iotally_field *field, int slot,
+		   const char *text)
+{
+	struct iot_entry entry = { .key = iot_key(target->queue, field, slot) };
+
+	return iot_parse_number(field->name, text, &entry.value) ?:
+	       iot_values_append(target->values, entry);
+}
+
+static int parse_pairs(const struct target *target, char *rest)
+{
+	const struct iotally_field *field;
+	char *name, *text;
+	int ret;
+
+	while ((ret = iot_next_pair(&rest, &name, &text)) > 0) {
+		field = iotally_source_find(target->source, target->scope, name);
+		if (field && collect(target, field, 0, text))
+			return -1;
+	}
+	return ret;
+}
+
+static int parse_buckets(const struct target *target, char *rest)
+{
+	const char *name = iot_next_word(&rest) ?: "";
+	const struct iotally_field *field = iotally_source_find(target->source, target->scope, name);
+	char *index, *text;
+	int ret, bucket;
+
+	if (!field && iot_is_name(name))
+		return 0;
+	if (!field || !iotally_field_is_histogram(field))
+		return iot_damaged("'%.64s' is not a histogram", name);
+	while ((ret = iot_next_pair(&rest, &index, &text)) > 0)
+		if (iot_parse_bucket(name, index, field->first, field->last, &bucket) ||
+		    collect(target, field, BUCKET_SLOT(bucket), text))
+			return -1;
+	return ret;
+}
+
+int iot_parse_values(struct iot_parser *parser, char *rest, unsigned int flags)
+{
+	struct iot_collected *collected = &parser->of_device;
+	struct target target = {
+		.source = parser->device->source,
+		.scope = parser->queue == NO_QUEUE ? IOTALLY_SCOPE_DEVICE : IOTALLY_SCOPE_QUEUE,
+		.queue = parser->queue,
+	};
+
+	if (flags & IOT_OF_CHILD) {
+		if (!parser->has_child_record)
+			return iot_damaged("a child's values must follow a child-scope record");
+		if (!parser->child)
+			return 0;
+		collected = &parser->of_child;
+		target.scope = parser->child_scope;
+		target.queue = NO_QUEUE;
+	}
+	target.values = flags & IOT_BASELINE ? &collected->base : &collected->raw;
+	return flags & IOT_BUCKETS ? parse_buckets(&target, rest) : parse_pairs(&target, rest);
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Differences and sums of snapshots. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/internal.h"
+
+/* Stands in for a device at a time when it did not exist. */
+static const struct iotally_device no_device;
+
+static struct iotally_snapshot *window_new(const struct iotally_snapshot *end, uint64_t elapsed_ns)
+{
+	struct iotally_snapshot *window = iot_zalloc(sizeof(*window));
+
+	if (!window)
+		return NULL;
+	window->time_ns = end->time_ns;
+	window->realtime_ns = end->realtime_ns;
+	window->elapsed_ns = elapsed_ns;
+	window->live = end->live;
+	window->load = iot_strdup(&window->arena, end->load);
+	if (window->load)
+		return window;
+	iotally_snapshot_free(window);
+	return NULL;
+}
+
+static struct iotally_snapshot *free_failed(struct iotally_snapshot *window)
+{
+	iotally_snapshot_free(window);
+	return NULL;
+}
+
+/* A gauge is read at the end of a window, but a counter needs both ends. */
+static int inherit_absence(struct iotally_device *device, const struct iotally_device *start,
+			   const struct iotally_device *end, enum iotally_scope scope)
+{
+	const struct iot_table *table = &device->source->tables[scope];
+
+	for (size_t i = 0; (start->absent[scope] || end->absent[scope]) && i < table->count; i++) {
+		const struct iotally_field *field = &table->fields[i];
+		bool absent = iot_is_absent(end, field) ||
+			      (iot_is_absent(start, field) && field->kind != IOTALLY_KIND_GAUGE);
+
+		if (absent && iot_set_absent(device, field))
+			return -1;
+	}
+	return 0;
+}
+
+static int copy_record(struct iotally_device *device, const struct iotally_device *from)
+{
+	device->attrs = iot_memdup(&device->snapshot->arena, from->attrs, from->attrs_size);
+	if (!device->attrs)
+		return -1;
+	device->attrs_size = from->attrs_size;
+	device->name = device->attrs + (from->name - from->attrs);
+	return 0;
+}
+
+/* Add a device like @end, without values. It lacks the fields that @start lacks. */
+static struct iotally_device *add_device(struct iotally_snapshot *window,
+					 const struct iotally_device *start,
+					 const struct iotally_device *end, uint64_t elapsed_ns)
+{
+	unsigned int children = iot_common_children(start->source ?: end->source, end->source);
+	struct iotally_device *device = iot_device_new(window);
+
+	if (!device)
+		return NULL;
+	device->source = iot_source_adopt(window, end->source, children);
+	if (!device->source || copy_record(device, end))
+		return NULL;
+	device->id = end->id;
+	device->resets = end->resets;
+	device->time_ns = end->time_ns;
+	device->created_ns = end->created_ns;
+	device->reset_ns = end->reset_ns;
+	device->elapsed_ns = elapsed_ns;
+	device->enabled = end->enabled;
+	device->nr_queues = end->nr_queues > start->nr_queues ? end->nr_queues : start->nr_queues;
+
+	for (enum iotally_scope scope = 0; scope < NR_SCOPES; scope++)
+		if (inherit_absence(device, start, end, scope))
+			return NULL;
+	return device;
+}
+
+static int add_merged(struct iotally_snapshot *window, enum iot_window_kind kind,
+		      const struct iotally_device *start, const struct iotally_device *end,
+		      uint64_t elapsed_ns)
+{
+	struct iotally_device *device = add_device(window, start, end, elapsed_ns);
+
+	return device ? iot_merge(device, kind, start, end) : -1;
+}
+
+/* The same device in @earlier. Ids ascend, so one @cursor serves a whole pass. */
+static const struct iotally_device *find_start(const struct iotally_snapshot *earlier,
+					       const struct iotally_device *device, size_t *cursor)
+{
+	const struct iotally_device *past;
+
+	if (strcmp(earlier->load, device->snapshot->load))
+		return &no_device;
+	while ((past = iotally_snapshot_device(earlier, *cursor)) && past->id < device->id)
+		++*cursor;
+	if (past && past->id == device->id && iot_source_equal(past->source, device->source))
+		return past;
+	return &no_device;
+}
+
+struct iotally_snapshot *iotally_window_since_reset(const struct iotally_snapshot *snapshot)
+{
+	struct iotally_snapshot *window = window_new(snapshot, 0);
+
+	for (size_t i = 0; window && i < snapshot->nr_devices; i++) {
+		const struct iotally_device *end = snapshot->devices[i];
+
+		if (add_merged(window, IOT_SINCE_RESET, &no_device, end,
+			       iot_sub(end->time_ns, end->reset_ns)))
+			return free_failed(window);
+	}
+	return window;
+}
+
+struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *earlier,
+						const struct iotally_snapshot *later)
+{
+	uint64_t elapsed_ns = iot_sub(later->time_ns, earlier->time_ns);
+	struct iotally_snapshot *window;
+	size_t cursor = 0;
+
+	if (strcmp(earlier->load, later->load)) {
+		/* Files may span a reboot, which restarts the monotonic clock. */
+		if (!later->live)
+			elapsed_ns = iot_sub(later->realtime_ns, earlier->realtime_ns);
+	} else if (later->time_ns < earlier->time_ns) {
+		iot_fail(EINVAL, "this snapshot is older than the one before it: put them in order");
+		return NULL;
+	}
+
+	window = window_new(later, elapsed_ns);
+	for (size_t i = 0; window && i < later->nr_devices; i++) {
+		const struct iotally_device *end = later->devices[i];
+		const struct iotally_device *start = find_start(earlier, end, &cursor);
+		uint64_t span_ns = iot_sub(end->time_ns, start->time_ns);
+
+		/* A newcomer's few I/Os over its short life would look like a spike. */
+		if (start == &no_device)
+			span_ns = end->elapsed_ns > elapsed_ns ? end->elapsed_ns : elapsed_ns;
+		if (add_merged(window, IOT_BETWEEN, start, end, span_ns))
+			return free_failed(window);
+	}
+	return window;
+}
+
+struct iotally_snapshot *iot_window_closed(const struct iotally_snapshot *before,
+					   const struct iotally_snapshot *after,
+					   const struct iotally_selection *selection)
+{
+	struct iotally_snapshot *window = window_new(after, 0);
+	size_t cursor = 0;
+
+	for (size_t i = 0; window && i < after->nr_devices; i++) {
+		const struct iotally_device *end = after->devices[i];
+		const struct iotally_device *start = find_start(before, end, &cursor);
+		uint64_t start_ns = start == &no_device ? end->created_ns : start->reset_ns;
+
+		if (!iotally_selection_matches(selection, end))
+			continue;
+		if (add_merged(window, IOT_CLOSED, start, end, iot_sub(end->reset_ns, start_ns)))
+			return free_failed(window);
+	}
+	return window;
+}
+
+/* How much the recorder found out about what a device is. */
+static int nr_labels(const struct iotally_device *device)
+{
+	return device->attrs ? !!iotally_device_attr(device, "identity") +
+			       !!iotally_device_attr(device, "dm_name") : 0;
+}
+
+static int add_sum(struct iotally_snapshot *window, const struct iotally_device *first,
+		   const struct iotally_device *second)
+{
+	uint64_t elapsed_ns = iot_add(first->elapsed_ns, second->elapsed_ns);
+
+	if (add_merged(window, IOT_SUM, first, second, elapsed_ns))
+		return -1;
+	/* What a device was leaves sysfs before the device leaves the snapshot. */
+	if (nr_labels(second) < nr_labels(first) && !strcmp(first->name, second->name))
+		return copy_record(window->devices[window->nr_devices - 1], first);
+	return 0;
+}
+
+static int add_sums(struct iotally_snapshot *window, const struct iotally_snapshot *earlier,
+		    const struct iotally_snapshot *later)
+{
+	const struct iotally_device **partners = iot_zalloc((earlier->nr_devices + 1) * sizeof(*partners));
+	bool *matched = iot_zalloc(later->nr_devices + 1);
+	int ret = partners && matched ? 0 : -1;
+
+	if (!ret)
+		iot_match_devices(earlier, later, partners, matched);
+	for (size_t i = 0; !ret && i < earlier->nr_devices; i++)
+		ret = partners[i] ? add_sum(window, earlier->devices[i], partners[i]) :
+				    add_sum(window, &no_device, earlier->devices[i]);
+	for (size_t i = 0; !ret && i < later->nr_devices; i++)
+		ret = matched[i] ? 0 : add_sum(window, &no_device, later->devices[i]);
+	free(partners);
+	free(matched);
+	return ret;
+}
+
+struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
+					    const struct iotally_snapshot *later)
+{
+	struct iotally_snapshot *window;
+
+	window = window_new(later, iot_add(earlier->elapsed_ns, later->elapsed_ns));
+	return window && add_sums(window, earlier, later) ? free_failed(window) : window;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The options -p, --cgroups and --cgroup. A subcommand makes an empty selection, passes
+ * each option to scope_option(), and then its operands to add_devices().
+ */
+#ifndef IOTALLY_SCOPES_H
+#define IOTALLY_SCOPES_H
+
+#include "source/values.h"
+
+/* Above the keys that a subcommand numbers from LONG_ONLY, and those of a span. */
+enum { OPTION_CGROUPS = 1100, OPTION_CGROUP };
+
+/* Rows for a subcommand's table of options. */
+#define CGROUP_OPTION									\
+	{ OPTION_CGROUP, "cgroup", "GLOB", "Only these cgroups and those below; may be given again" }
+#define SCOPE_OPTIONS									\
+	{ 'p', "partitions", NULL, "Each partition too" },				\
+	{ OPTION_CGROUPS, "cgroups", NULL, "Each cgroup too" },				\
+	CGROUP_OPTION
+
+/* Take the option @key with its optarg, and return whether it is one of these. */
+bool scope_option(struct iotally_selection *selection, int key);
+
+/*
+ * If @snapshot lacks one of these @kinds of children, or counts it poorly, say why and
+ * what helps, once for each kind. Returns the kinds that it lacks.
+ */
+unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigned int kinds);
+
+#define KEYED_KINDS	(IOTALLY_PARTITIONS | IOTALLY_CGROUPS)
+
+/* The kinds of children to show of @device. An operand may name a partition that only a file has. */
+unsigned int selected_kinds(const struct iotally_device *device,
+			    const struct iotally_selection *selection);
+
+/* An allocated array, which ends with WHOLE_DEVICE. Keyed children are in the order of names. */
+struct scope *selected_scopes(const struct iotally_device *device, enum iotally_scope kind,
+			      const struct iotally_selection *selection);
+void free_scopes(struct scope **scopes);
+
+/* Declare @each, and visit the device's selected children of one kind in that order. */
+#define for_each_selected_scope(each, device, wanted, selection)			\
+	for (struct scope *scopes __attribute__((__cleanup__(free_scopes))) =		\
+	     selected_scopes(device, wanted, selection), *next_scope = scopes, each;	\
+	     (each = *next_scope++).kind != IOTALLY_SCOPE_DEVICE;)
+
+#endif /* IOTALLY_SCOPES_H */

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the command knows about the fields of disks. */
+#include <math.h>
+#include <stdlib.h>
+#include <stdio.h>
+
+#include "select/select.h"
+#include "source/disk.h"
+#include "util/message.h"
+
+const char *const operation_names[NR_OPERATIONS] = {
+	[OP_READ] = "read",
+	[OP_WRITE] = "write",
+	[OP_DISCARD] = "discard",
+	[OP_FLUSH] = "flush",
+};
+
+const struct iotally_field *operation_field_in(const struct iotally_device *device,
+					       struct scope scope, enum operation operation,
+					       const char *family)
+{
+	const struct iotally_field *field;
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s_%s", operation_names[operation], family);
+	field = find_field(device, scope, name);
+	return field && iotally_field_family(field) ? field : NULL;
+}
+
+double operation_value_in(const struct iotally_device *device, struct scope scope,
+			  enum operation operation, const char *family)
+{
+	return real_value(device, scope, operation_field_in(device, scope, operation, family));
+}
+
+const struct iotally_field *operation_field(const struct iotally_device *device,
+					    enum operation operation, const char *family)
+{
+	return operation_field_in(device, WHOLE_DEVICE, operation, family);
+}
+
+double queue_mean_ns(const struct iotally_device *device, struct scope queue)
+{
+	double timed = value_of(device, queue, DISK_IOS) - value_of(device, queue, DISK_QUEUE_UNTIMED);
+
+	return timed > 0 ? value_of(device, queue, DISK_SERVICE) / timed : NAN;
+}
+
+/* What is in flight is pending too, and fmax() passes over a value that is absent. */
+double oldest_io_ns(const struct iotally_device *device)
+{
+	return fmax(value_of(device, WHOLE_DEVICE, DISK_OLDEST_PENDING),
+		    value_of(device, WHOLE_DEVICE, DISK_OLDEST_IN_FLIGHT));
+}
+
+bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scope, const char *name)
+{
+	const struct iotally_device *device;
+
+	for_each_selected(device, snapshot, NULL)
+		if (iotally_device_is_disk(device) &&
+		    !iotally_source_find(iotally_device_source(device), scope, name))
+			return true;
+	return false;
+}
+
+bool disks_lack_latency(const struct iotally_snapshot *snapshot)
+{
+	return disks_lack(snapshot, IOTALLY_SCOPE_DEVICE, "read_" DISK_LATENCY);
+}
+
+bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count)
+{
+	const struct iotally_source *source;
+
+	for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++) {
+		const char *text = iotally_source_attr(source, "waiting");
+
+		if (text) {
+			*count = strtoull(text, NULL, 10);
+			return true;
+		}
+	}
+	return false;
+}
+
+void say_module_lacks(const struct iotally_snapshot *snapshot, const char *what)
+{
+	static bool said;
+
+	if (said)
+		return;
+	said = true;
+	if (!snapshot || iotally_snapshot_is_live(snapshot))
+		say("the loaded module is older than this command, and has no %s: reload it with 'modprobe -r iotally && modprobe iotally', or reboot",
+		    what);
+	else
+		say("the file was recorded without %s", what);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names of a disk's fields. The rest of the command knows them only from here. */
+#ifndef IOTALLY_DISK_H
+#define IOTALLY_DISK_H
+
+#include "source/values.h"
+
+/* Families, with a field for each operation. A queue has some of them as plain fields. */
+#define DISK_IOS		"ios"
+#define DISK_BYTES		"bytes"
+#define DISK_ERRORS		"errors"
+#define DISK_LATENCY		"latency_ns"
+#define DISK_WAIT		"wait_ns"
+#define DISK_SERVICE		"service_ns"
+#define DISK_SIZE		"size_bytes"
+#define DISK_THROTTLED		"throttled_ns"
+
+/* Single fields. */
+#define DISK_BUSY		"busy_ns"
+#define DISK_QUEUED		"queued_ns"
+#define DISK_REFUSED		"refused"
+#define DISK_IN_FLIGHT		"in_flight"
+#define DISK_OLDEST_IN_FLIGHT	"oldest_in_flight_ns"
+#define DISK_PENDING		"pending"
+#define DISK_OLDEST_PENDING	"oldest_pending_ns"
+#define DISK_FROZEN		"frozen_ns"
+#define DISK_THROTTLED_UNTIMED	"throttled_untimed"
+#define DISK_QUEUE_UNTIMED	"untimed"
+
+enum operation { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, NR_OPERATIONS };
+extern const char *const operation_names[NR_OPERATIONS];
+
+/* The member of @family for an operation, such as read_ios, or NULL. */
+const struct iotally_field *operation_field_in(const struct iotally_device *device,
+					       struct scope scope, enum operation operation,
+					       const char *family);
+double operation_value_in(const struct iotally_device *device, struct scope scope,
+			  enum operation operation, const char *family);
+
+/* The same for the device itself. */
+const struct iotally_field *operation_field(const struct iotally_device *device,
+					    enum operation operation, const char *family);
+
+/* The mean service time of a hardware queue. */
+double queue_mean_ns(const struct iotally_device *device, struct scope queue);
+
+/* The age of the oldest I/O that is not complete, as far as the module can see it. */
+double oldest_io_ns(const struct iotally_device *device);
+
+/* Whether the snapshot has disks, and their source lacks the field @name of @scope. */
+bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scope, const char *name);
+
+/* Whether it has disks without the latency fields, as the first release of the module gives. */
+bool disks_lack_latency(const struct iotally_snapshot *snapshot);
+
+/* How many disks the module has no memory for yet. False if it does not tell. */
+bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count);
+
+/*
+ * Say that the user asked for @what, such as "latency", and that the module is
+ * too old for it. @snapshot tells a file from the loaded module; NULL stands for
+ * the latter. Only the first call says anything.
+ */
+void say_module_lacks(const struct iotally_snapshot *snapshot, const char *what);
+
+#endif /* IOTALLY_DISK_H */
