@@ -7,6 +7,8 @@ TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 export FIXTURES=$TESTS/fixtures
 PATH=$BUILD:$PATH
 export LC_ALL=C.UTF-8 TZ=UTC
+# shellcheck source=scripts/strict.sh
+. "$TESTS/../../scripts/strict.sh"
 
 # same GOT WANTED
 same() {
@@ -18,8 +20,12 @@ has() {
 	grep -qE -- "$2" <<<"$1" || { echo "no line matches '$2' in: $1"; return 1; }
 }
 
+# lacks TEXT REGEX: no line matches. A bad REGEX has another status.
 lacks() {
-	! grep -E -- "$2" <<<"$1"
+	local status=0
+
+	grep -E -- "$2" <<<"$1" || status=$?
+	((status == 1))
 }
 
 # Tables without their alignment.
@@ -68,11 +74,11 @@ run_tests() {
 	for name in "${cases[@]}"; do
 		work=$(mktemp -d)
 		(
-			set -eE -o pipefail
-			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+			be_strict "$work/.failures"
 			cd "$work"
 			export IOTALLY_SYSROOT=$work/root
 			"$name"
+			no_subshell_failed || exit
 		) >"$work/.log" 2>&1
 		# shellcheck disable=SC2181 # in a condition, set -e would be off
 		if (($? == 0)); then

@@ -241,7 +241,8 @@ test_a_terminal_that_cannot_draw_is_refused() {
 
 	busy_host | cgroup_recording >rec
 	for type in dumb no-such-type; do
-		has "$(TERM=$type script -qec 'iotally top -f rec' /dev/null)" "type '$type': .*use -b"
+		same "$(TERM=$type script -qec 'iotally top -f rec' /dev/null >said || echo $?)" 1
+		has "$(<said)" "type '$type': .*use -b"
 	done
 	has "$(script -qec 'iotally top -b -f rec' /dev/null)" '^db.service '
 }

@@ -162,6 +162,7 @@ class Server(Machine):
                                        stderr=subprocess.PIPE, text=True)
         self.addCleanup(self.server.communicate)
         self.addCleanup(self.server.kill)
+        self.addCleanup(self.assert_no_crash, self.server)
         self.log = ""
         for line in self.server.stderr:
             if found := re.fullmatch(r"iotally: serving http://127\.0\.0\.1:(\d+)/metrics\n", line):
@@ -169,6 +170,9 @@ class Server(Machine):
                 return
             self.log += line
         self.fail(self.log)
+
+    def assert_no_crash(self, server):
+        self.assertNotIn(server.poll(), (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGFPE))
 
     def stop(self, number=signal.SIGTERM):
         self.server.send_signal(number)
