@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Prometheus alert rules for iotally. They work with classic and with native
 # histograms, and need Prometheus 2.40 or later. Copy the file to change a threshold.
-#
-# Version 1.0 of the module has no latency and no pending I/O, so the rules
-# also look at service times and at I/O in flight, which are never longer.
 groups:
   - name: iotally
     rules:
@@ -13,7 +10,6 @@ groups:
         expr: |
           iotally_oldest_pending_seconds > 30
           or iotally_frozen_seconds > 30
-          or iotally_oldest_in_flight_seconds > 30
         labels:
           severity: critical
         annotations:
@@ -30,14 +26,6 @@ groups:
           or
           sum without (operation) (
             iotally_latency_seconds_count - ignoring (le) iotally_latency_seconds_bucket{le=~"16(.0)?"}
-          )
-          or
-          sum without (operation) (
-            round(histogram_count(iotally_service_seconds) * histogram_fraction(16, +Inf, iotally_service_seconds)) >= 0
-          )
-          or
-          sum without (operation) (
-            iotally_service_seconds_count - ignoring (le) iotally_service_seconds_bucket{le=~"16(.0)?"}
           )
           or
           0 * iotally_enabled
@@ -89,16 +77,6 @@ groups:
             histogram_quantile(0.99, rate(iotally_latency_seconds_bucket{operation=~"read|write"}[5m])) > 0.25
             and increase(iotally_latency_seconds_count[5m]) >= 100
           )
-          or
-          (
-            histogram_quantile(0.99, rate(iotally_service_seconds{operation=~"read|write"}[5m])) > 0.25
-            and histogram_count(increase(iotally_service_seconds[5m])) >= 100
-          )
-          or
-          (
-            histogram_quantile(0.99, rate(iotally_service_seconds_bucket{operation=~"read|write"}[5m])) > 0.25
-            and increase(iotally_service_seconds_count[5m]) >= 100
-          )
         for: 10m
         labels:
           severity: warning
@@ -107,7 +85,8 @@ groups:
           description: iotally stat -x tells a slow device from a long queue, and iotally trace --slower-than 250ms shows the I/Os.
 
       # Every fsync waits for a flush. They are fewer than reads and writes, and
-      # slower by nature, so they have their own thresholds.
+      # slower by nature, so they have their own thresholds. A flush that the kernel
+      # adds to a write, as for a journal's commit, has only a service time.
       - alert: IotallyFlushLatencyHigh
         expr: |
           (

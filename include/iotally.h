@@ -50,8 +50,9 @@ const char *iotally_version(void);
  *
  * The text names the cause and, where there is one, the remedy. It may quote
  * bytes of a file or an operand, so escape it for a terminal. In errno, ENODEV
- * means that the module is not loaded, ENXIO that there is no such device,
- * EBADMSG that input is damaged, and EFBIG that it is past a limit.
+ * means that the module is not loaded, EOPNOTSUPP from a reading that it is too old,
+ * ENXIO that there is no such device, EBADMSG that input is damaged, and EFBIG
+ * that it is past a limit.
  *
  * Return: one line without a newline, valid until the thread's next failure.
  */
@@ -79,9 +80,6 @@ struct iotally_snapshot *iotally_snapshot_take(void);
 /**
  * iotally_snapshot_take_with() - the same, with partitions or cgroups
  * @children: of enum iotally_children
- *
- * A module that is older than the library gives a snapshot without them:
- * iotally_source_scope_field() then finds no field of their scope.
  *
  * Return: a snapshot for iotally_snapshot_free(), or NULL.
  */
@@ -548,7 +546,7 @@ int iotally_selection_check(const struct iotally_selection *selection,
  * snapshot, and docs/slow.md lists their keys.
  */
 
-/* Return: a snapshot with the log, or NULL; with EOPNOTSUPP if the module is too old. */
+/* Return: a snapshot with the log, or NULL. */
 struct iotally_snapshot *iotally_snapshot_take_slow(void);
 
 /* A number of the log itself, such as "logged" or "overwritten". False, with 0, if there is none. */
@@ -654,8 +652,7 @@ void iotally_recorder_free(struct iotally_recorder *recorder);
 
 /**
  * iotally_recorder_add_slow_log() - give each snapshot the slow I/Os since the one before
- * @recorder: its selection applies to them too. With a module that has no slow log,
- *	it records the rest.
+ * @recorder: its selection applies to them too.
  * @known: the first snapshot leaves out what this one's log had by then; may be NULL
  *
  * Return: 0, or -1 for want of memory.

@@ -52,7 +52,7 @@ static bool is_bystander(const struct measure *measure, const struct pair *pair)
 
 		if (!device || !iotally_device_is_enabled(device))
 			continue;
-		/* A disk without the field is from an older module. */
+		/* A disk without the field is from an older file. */
 		if (!measure_field(measure, pair, side) && strcmp(measure->field, ELAPSED) &&
 		    (is_child(pair) || !iotally_device_is_disk(device) || !is_disk_field(measure->field)))
 			continue;

@@ -30,25 +30,37 @@ static int no_control(int error)
 	return iot_fail(error, "no permission to control iotally: run as root, outside any container");
 }
 
-/*
- * Whether the module runs where procfs does not show it. Its directory in procfs
- * comes before it is live and goes after, so the state is read first.
- */
-static bool is_only_in_debugfs(void)
+/* The module has all of its files for as long as this holds. */
+static bool module_is_live(void)
 {
 	char path[PATH_MAX];
-	bool live = false;
-	FILE *state;
+	FILE *state = iot_path(path, "/sys/module/iotally/initstate") ? fopen(path, "re") : NULL;
+	/* The other states are "coming" and "going". */
+	bool live = state && fgetc(state) == 'l';
 
-	if (!iot_path(path, "/sys/module/iotally/initstate"))
-		return false;
-	state = fopen(path, "re");
-	if (state) {
-		/* The other states are "coming" and "going". */
-		live = fgetc(state) == 'l';
+	if (state)
 		fclose(state);
-	}
-	return live && iot_path(path, "%s", directories[0]) && access(path, F_OK);
+	return live;
+}
+
+static bool is_missing(const char *directory, const char *file)
+{
+	char path[PATH_MAX];
+
+	return iot_path(path, "%s/%s", directory, file) && access(path, F_OK) && errno == ENOENT;
+}
+
+/* Whether the module runs where procfs does not show it. */
+static bool is_only_in_debugfs(void)
+{
+	return module_is_live() && is_missing(directories[0], "");
+}
+
+/* Version 1.0 has no file "all". The second look rules out a module that was still loading. */
+static bool is_too_old(const char *directory)
+{
+	return is_missing(directory, "all") && !is_missing(directory, "snapshot") &&
+	       module_is_live() && is_missing(directory, "all");
 }
 
 static int kernel_open(const char *file, int flags)
@@ -60,6 +72,8 @@ static int kernel_open(const char *file, int flags)
 
 		if (!iot_path(path, "%s/%s", directories[i], file))
 			return iot_fail(ENAMETOOLONG, "IOTALLY_SYSROOT is too long");
+		if (is_too_old(directories[i]))
+			return iot_fail(EOPNOTSUPP, "the loaded iotally module is version 1.0, which is too old: reload it with 'modprobe -r iotally && modprobe iotally' as root, or reboot");
 		fd = open(path, flags | O_CLOEXEC);
 		if (fd >= 0)
 			return fd;
@@ -123,13 +137,10 @@ static const char *snapshot_file(unsigned int children)
 static int snapshot_open(unsigned int children)
 {
 	const char *file = snapshot_file(children);
-	int fd;
 
 	if (!file)
 		return iot_fail(EINVAL, "%#x is not a set of kinds of children", children);
-	fd = kernel_open(file, O_RDONLY);
-	/* The first release of the module has only the one file. */
-	return fd < 0 && errno == ENODEV && children ? snapshot_open(0) : fd;
+	return kernel_open(file, O_RDONLY);
 }
 
 struct iotally_snapshot *iotally_snapshot_take_with(unsigned int children)
@@ -209,14 +220,11 @@ static int copy_new_entries(FILE *in, FILE *out, uint64_t after)
 	return kernel_failed();
 }
 
-/* The snapshot was there just now, so a missing file most likely means an older module. */
 static FILE *slow_log_open(void)
 {
 	int fd = kernel_open("slow", O_RDONLY);
 	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
 
-	if (fd < 0 && errno == ENODEV)
-		iot_fail(EOPNOTSUPP, "the loaded module has no slow log: reload it");
 	if (fd >= 0 && !in) {
 		close(fd);
 		iot_no_memory();

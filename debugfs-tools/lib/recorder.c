@@ -218,7 +218,7 @@ static int put_snapshot(FILE *out, struct iotally_recorder *recorder,
 	uint64_t after = recorder->load && !strcmp(recorder->load, snapshot->load) ? recorder->logged : 0;
 	size_t nr_devices = put_devices(out, recorder->selection, snapshot, text, size);
 
-	if (recorder->has_slow_log && iot_slow_take(snapshot, after) && errno != EOPNOTSUPP)
+	if (recorder->has_slow_log && iot_slow_take(snapshot, after))
 		return -1;
 	if (snapshot->slow.attrs)
 		put_slow_log(out, recorder, &snapshot->slow, after);

@@ -79,8 +79,8 @@ unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigne
 
 	unexplained = limit ? missing & ~IOTALLY_CGROUPS : missing;
 	if (unexplained)
-		say_module_lacks(snapshot, unexplained == IOTALLY_CGROUPS ? "cgroups" :
-				 unexplained == IOTALLY_PARTITIONS ? "partitions" : "partitions or cgroups");
+		say_file_lacks(unexplained == IOTALLY_CGROUPS ? "cgroups" :
+			       unexplained == IOTALLY_PARTITIONS ? "partitions" : "partitions or cgroups");
 	return missing;
 }
 

@@ -84,16 +84,11 @@ bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count)
 	return false;
 }
 
-void say_module_lacks(const struct iotally_snapshot *snapshot, const char *what)
+void say_file_lacks(const char *what)
 {
 	static bool said;
 
-	if (said)
-		return;
-	said = true;
-	if (!snapshot || iotally_snapshot_is_live(snapshot))
-		say("the loaded module is older than this command, and has no %s: reload it with 'modprobe -r iotally && modprobe iotally', or reboot",
-		    what);
-	else
+	if (!said)
 		say("the file was recorded without %s", what);
+	said = true;
 }

@@ -50,17 +50,13 @@ double oldest_io_ns(const struct iotally_device *device);
 /* Whether the snapshot has disks, and their source lacks the field @name of @scope. */
 bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scope, const char *name);
 
-/* Whether it has disks without the latency fields, as the first release of the module gives. */
+/* Whether it has disks without the latency fields, as a file of version 1.0 has. */
 bool disks_lack_latency(const struct iotally_snapshot *snapshot);
 
 /* How many disks the module has no memory for yet. False if it does not tell. */
 bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count);
 
-/*
- * Say that the user asked for @what, such as "latency", and that the module is
- * too old for it. @snapshot tells a file from the loaded module; NULL stands for
- * the latter. Only the first call says anything.
- */
-void say_module_lacks(const struct iotally_snapshot *snapshot, const char *what);
+/* Say that the user asked for @what, such as "latency". Only the first call says anything. */
+void say_file_lacks(const char *what);
 
 #endif /* IOTALLY_DISK_H */

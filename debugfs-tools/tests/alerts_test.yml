@@ -9,9 +9,9 @@ tests:
   - name: a hung disk alerts until its I/O completes, and a slow one does not
     interval: 1m
     input_series:
-      - series: iotally_oldest_in_flight_seconds{instance="h", device="sda"}
+      - series: iotally_oldest_pending_seconds{instance="h", device="sda"}
         values: 0 5 65 125 0
-      - series: iotally_oldest_in_flight_seconds{instance="h", device="sdb"}
+      - series: iotally_oldest_pending_seconds{instance="h", device="sdb"}
         values: 29x4
     alert_rule_test:
       - { eval_time: 1m, alertname: IotallyDiskHung }
@@ -91,9 +91,9 @@ tests:
         values: 1x40
       - series: iotally_enabled{instance="h", device="sdd"}
         values: 1x40
-      - series: iotally_service_seconds_count{instance="h", device="sdd", operation="read"}
+      - series: iotally_latency_seconds_count{instance="h", device="sdd", operation="read"}
         values: 5x14 6x25
-      - series: iotally_service_seconds_bucket{instance="h", device="sdd", operation="read", le="16.0"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdd", operation="read", le="16.0"}
         values: 5x40
       - series: iotally_device_info{instance="h", device="sde", model="m"}
         values: 1x40
@@ -201,32 +201,32 @@ tests:
 
   # Of sda's reads, 2% take 0.25 to 0.5 s, which puts the 99th percentile in the
   # middle of that bucket. Of sdb's, 0.5% do. All of sdc's do, but they are few.
-  - name: a slow tail alerts after ten minutes, by service time under the first module
+  - name: a slow tail alerts after ten minutes
     interval: 1m
     input_series:
-      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.25"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="0.25"}
         values: 0+980x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="0.5"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="0.5"}
         values: 0+1000x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sda", operation="read", le="+Inf"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sda", operation="read", le="+Inf"}
         values: 0+1000x15
-      - series: iotally_service_seconds_count{instance="h", device="sda", operation="read"}
+      - series: iotally_latency_seconds_count{instance="h", device="sda", operation="read"}
         values: 0+1000x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sdb", operation="read", le="0.25"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="read", le="0.25"}
         values: 0+995x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sdb", operation="read", le="0.5"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="read", le="0.5"}
         values: 0+1000x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sdb", operation="read", le="+Inf"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdb", operation="read", le="+Inf"}
         values: 0+1000x15
-      - series: iotally_service_seconds_count{instance="h", device="sdb", operation="read"}
+      - series: iotally_latency_seconds_count{instance="h", device="sdb", operation="read"}
         values: 0+1000x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sdc", operation="read", le="0.25"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="read", le="0.25"}
         values: 0x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sdc", operation="read", le="0.5"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="read", le="0.5"}
         values: 0+2x15
-      - series: iotally_service_seconds_bucket{instance="h", device="sdc", operation="read", le="+Inf"}
+      - series: iotally_latency_seconds_bucket{instance="h", device="sdc", operation="read", le="+Inf"}
         values: 0+2x15
-      - series: iotally_service_seconds_count{instance="h", device="sdc", operation="read"}
+      - series: iotally_latency_seconds_count{instance="h", device="sdc", operation="read"}
         values: 0+2x15
     alert_rule_test:
       - { eval_time: 10m, alertname: IotallyTailLatencyHigh }

@@ -141,8 +141,5 @@ busy_host() {
 
 # Make standard input the kernel's snapshot with cgroups.
 kernel_has_cgroups() {
-	mkdir -p root/proc/iotally
-	cat >root/proc/iotally/next
-	cp root/proc/iotally/{next,snapshot}
-	mv root/proc/iotally/{next,cgroups}
+	kernel_has /dev/stdin
 }

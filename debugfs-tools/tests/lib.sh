@@ -43,12 +43,20 @@ refused() {
 	same "$status $(wc -l <stderr) $(wc -c <stdout)" "$wanted 1 0"
 }
 
-# Make FILE the kernel's snapshot.
+# Make FILE the kernel's snapshot. Its slow log is empty.
 kernel_has() {
+	local file
+
 	mkdir -p root/proc/iotally
 	: >root/proc/iotally/control
-	cp "$1" root/proc/iotally/next
+	cat "$1" >root/proc/iotally/next
+	sed -n '/^iotally-snapshot/ { s/$/\nslow-log slow_ns=100000000 logged=0 overwritten=0\nend devices=0/p; q }' \
+		root/proc/iotally/next >root/proc/iotally/log
+	mv root/proc/iotally/{log,slow}
 	mv root/proc/iotally/{next,snapshot}
+	for file in partitions cgroups all; do
+		[[ -e root/proc/iotally/$file ]] || ln -sf snapshot root/proc/iotally/$file
+	done
 }
 
 # The N-th snapshot of a recording.

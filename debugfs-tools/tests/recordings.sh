@@ -97,6 +97,9 @@ record_all() {
 		for ($texts[0], @texts) {
 			open my $pipe, ">", $path;
 			mkfifo("$path.next", 0600) && rename "$path.next", $path;
+			open my $slow, ">", "root/proc/iotally/slow";
+			print $slow /^(.*\n)/, "slow-log slow_ns=100000000 logged=0 overwritten=0\nend devices=0\n";
+			close $slow;
 			print $pipe $_;
 		}' .fed &
 	feeder=$!

@@ -177,9 +177,6 @@ test_wrong_usage_and_an_old_module() {
 	refused 2 "a capture is binary" trace -o a --json
 	refused 2 "--force" trace --force
 	refused 2 "--buffer" trace -f b --buffer 1M
-	kernel_has "$FIXTURES/version1.snapshot"
-	refused 1 "older than this command, and has no capture: reload" trace -o a
-	[[ ! -e a ]]
 }
 
 run_tests

@@ -103,7 +103,7 @@ test_each_command_says_what_is_lacking() {
 	local command mode
 
 	for command in "dump --cgroups" "stat --cgroups 1ms 2" "hist --cgroups" "run -o out --cgroups -- true"; do
-		for mode in "v1:v1.*writeback" "off:cgroups=0" "unsupported:CONFIG_BLK_CGROUP" "old:older.*reload"; do
+		for mode in "v1:v1.*writeback" "off:cgroups=0" "unsupported:CONFIG_BLK_CGROUP"; do
 			sed "s/cgroups=on/cgroups=${mode%:*}/" "$FILE" >snapshot
 			[[ $mode == v1* ]] || sed -i '/scope=cgroup/d; /^child-/d' snapshot
 			kernel_has_children snapshot

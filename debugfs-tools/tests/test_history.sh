@@ -178,12 +178,7 @@ test_cgroups_are_kept_where_the_module_has_them() {
 	same "$(iotally report --cgroups -p -d nullb2 --json narrow | jq -c '.devices[0]')" \
 		"$(iotally report --cgroup db -p -d nullb2 --json h | jq -c '.devices[0]')"
 	same "$(sed -n 's/^child-scope kind=cgroup .* name=\([^ ]*\).*/\1/p' narrow | sort -u)" /db
-
-	rm root/proc/iotally/all
-	kernel_has "$FIXTURES/version1.snapshot"
-	iotally record --cgroups --keep 1d -o old -- true 2>said
-	has "$(<said)" "^iotally: the loaded module is older .* has no cgroups: reload it"
-	has "$(iotally report --cgroups old 2>&1)" "recorded without cgroups"
+	has "$(iotally report --cgroups "$FIXTURES/version1.history" 2>&1)" "recorded without cgroups"
 }
 
 test_mistakes_get_a_remedy() {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Latency, pending I/O and drivers' labels in the views, and what an older module gets instead.
+# Latency, pending I/O and drivers' labels in the views, and what an older file gets instead.
 # shellcheck source=debugfs-tools/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -58,22 +58,21 @@ test_a_refusal_is_no_failure() {
 	same "$(iotally stat -f "$NEW" -o errs sdaa | xargs)" "Device errs sdaa 0"
 }
 
-test_an_older_module_gets_one_line_and_only_when_asked() {
+test_an_older_file_gets_one_line_and_only_when_asked() {
 	local command
 
-	kernel_has "$OLD"
-	for command in "stat -x 1ms 3" "stat -o pending" "hist --latency 1ms 2"; do
+	for command in "stat -x" "stat -o pending" "hist --latency"; do
 		# shellcheck disable=SC2086 # several words
-		iotally $command >out 2>note
-		has "$(<note)" "^iotally: the loaded module is older .*: reload it"
+		iotally $command "$OLD" >out 2>note
+		has "$(<note)" "^iotally: the file was recorded without latency"
 		same "$(wc -l <note)" 1
 	done
 	has "$(<out)" "no such histogram"
-	same "$(iotally stat -o lat99,p99 nvme0n1 2>/dev/null | awk 'NR == 2 { print $2 }')" -
-	has "$(iotally stat -x -f "$OLD" 2>&1 >/dev/null)" "^iotally: the file was recorded without latency"
+	same "$(iotally stat -o lat99,p99 "$OLD" nvme0n1 2>/dev/null | awk 'NR == 2 { print $2 }')" -
 	for command in stat "stat -j" hist dump metrics; do
 		# shellcheck disable=SC2086 # several words
-		same "$(iotally $command 2>&1 >/dev/null)" ""
+		iotally $command -f "$OLD" 2>note >/dev/null
+		same "$(<note)" ""
 	done
 }
 

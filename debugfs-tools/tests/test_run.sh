@@ -15,7 +15,7 @@ start_kernel() {
 		snapshot_of "$ROUND" $n >"./$n"
 	done
 	kernel_has 1
-	printf '#!/bin/sh\ncp "$1" next && mv next root/proc/iotally/snapshot\n' >step
+	printf '#!/bin/bash\n%s\nkernel_has "$1"\n' "$(declare -f kernel_has)" >step
 	chmod +x step
 }
 
@@ -95,7 +95,7 @@ test_record_brackets_its_command() {
 	start_kernel
 	same "$(status_of iotally record -o rec 1h -- sh -c './step 2; exit 9')" 9
 	has "$(sed 1q rec)" '^iotally-recording version=1 kernel='
-	same "$(sed 1d rec)" "$(cat 1 2)"
+	same "$(sed '1d; /^slow-log /d' rec)" "$(cat 1 2)"
 }
 
 test_record_keeps_the_selected_devices_and_their_dm_names() {

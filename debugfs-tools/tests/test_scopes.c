@@ -253,8 +253,8 @@ TEST(the_kinds_of_children_choose_the_file)
 	assert_false(chdir(mkdtemp(root)) || mkdir("proc", 0700) || mkdir("proc/iotally", 0700));
 	setenv("IOTALLY_SYSROOT", root, 1);
 	put_file(made[0], AT("a", 1, "", ""));
-	/* As with the first release of the module. */
-	assert_null(cgroup_field(iotally_snapshot_take_with(IOTALLY_CGROUPS), "read_ios"));
+	assert_null(iotally_snapshot_take_with(IOTALLY_CGROUPS));
+	assert_error(ENODEV, "not loaded");
 
 	put_file(made[1], WITH(1, CGROUP(1, "/") READS(3)));
 	put_file(made[2], "");

@@ -29,6 +29,7 @@ moment() {
 enter() {
 	mkdir -p root/proc/iotally
 	cp "$1"/* root/proc/iotally
+	ln -sf snapshot root/proc/iotally/cgroups
 }
 
 # record_two FIRST SECOND OPTION...: two moments.
@@ -129,8 +130,6 @@ test_mistakes_get_a_remedy() {
 	refused 0 "nothing to show: .* last over 100ms" slow
 	refused 1 "no device 'sdz'" slow sdz
 	refused 1 "9/snapshot has no slow log" slow -f 9/snapshot
-	rm root/proc/iotally/slow
-	refused 1 "older than this command, and has no slow log: reload it" slow
 	rm root/proc/iotally/snapshot
 	refused 1 "not loaded" slow
 

@@ -249,10 +249,6 @@ test_hidden_services_get_a_remedy() {
 }
 
 test_without_cgroups_the_disks_are_still_shown() {
-	kernel_has "$FIXTURES/version1.snapshot"
-	iotally top 1ms 2 >out 2>said
-	has "$(<said)" 'older than this command, and has no cgroups: reload'
-	same "$(wc -l <said) $(grep -c ^Device out)" "1 2"
 	has "$(iotally top -f "$FIXTURES/round.recording" 2>said)" '^sda +[0-9]'
 	has "$(<said)" 'recorded without cgroups'
 }

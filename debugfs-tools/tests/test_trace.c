@@ -86,15 +86,12 @@ TEST(a_submitter_cannot_choose_what_a_line_says)
 	free(text);
 }
 
-TEST(slow_means_latency_where_the_module_has_it)
+TEST(slow_means_latency_or_else_service_time)
 {
 	char *filter = NULL;
 
-	filter_slower_than(&filter, 5, true);
+	filter_slower_than(&filter, 5);
 	assert_string_equal(filter, "(latency_ns > 5 || service_ns > 5)");
-	filter = NULL;
-	filter_slower_than(&filter, 5, false);
-	assert_string_equal(filter, "(service_ns > 5)");
 }
 
 TEST(sizes_are_powers_of_1024)
@@ -116,7 +113,7 @@ int main(void)
 		cmocka_unit_test(unknown_values_are_absent_and_names_stay_text),
 		cmocka_unit_test(long_values_push_the_columns_apart),
 		cmocka_unit_test(a_submitter_cannot_choose_what_a_line_says),
-		cmocka_unit_test(slow_means_latency_where_the_module_has_it),
+		cmocka_unit_test(slow_means_latency_or_else_service_time),
 		cmocka_unit_test(sizes_are_powers_of_1024),
 	};
 

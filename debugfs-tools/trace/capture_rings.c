@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "host/host.h"
-#include "source/disk.h"
 #include "trace/capture_format.h"
 #include "trace/capture_rings.h"
 #include "util/message.h"
@@ -51,10 +50,6 @@ static int open_attribute(const char *name)
 	char *path = host_path("/sys/bus/event_source/devices/iotally_capture/%s", name);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0 && errno == ENOENT) {
-		say_module_lacks(NULL, "capture");
-		exit(EXIT_FAILURE);
-	}
 	if (fd < 0)
 		die("cannot read %s: %m", path);
 	free(path);

@@ -66,13 +66,10 @@ void filter_operations(char **filter, unsigned int wanted)
 	free(choice);
 }
 
-void filter_slower_than(char **filter, uint64_t ns, bool has_latency)
+void filter_slower_than(char **filter, uint64_t ns)
 {
 	/* An I/O whose latency is not known took at least its service time. */
-	if (has_latency)
-		filter_require(filter, "latency_ns > %" PRIu64 " || service_ns > %" PRIu64, ns, ns);
-	else
-		filter_require(filter, "service_ns > %" PRIu64, ns);
+	filter_require(filter, "latency_ns > %" PRIu64 " || service_ns > %" PRIu64, ns, ns);
 }
 
 void say_disabled_disks(const struct iotally_snapshot *snapshot,

@@ -15,7 +15,7 @@ unsigned int parse_operations(const char *list);
 void filter_operations(char **filter, unsigned int wanted);
 
 /* By latency, or by service time alone if the module has no latency. */
-void filter_slower_than(char **filter, uint64_t ns, bool has_latency);
+void filter_slower_than(char **filter, uint64_t ns);
 
 /* Dies if @selection has no disk, and says which of its disks are disabled. */
 void filter_disks(char **filter, const struct iotally_snapshot *snapshot,

@@ -62,12 +62,9 @@ uint64_t tracepoint_find(const char *name, struct tracepoint_field *fields)
 	for (struct tracepoint_field *field = fields; field->name; field++) {
 		const struct tep_format_field *found = tep_find_field(event, field->name);
 
-		if (!found && field->optional)
-			continue;
 		if (!found || (size_t)found->size != field->size)
-			die("iotally:%s lacks the field %s: install the tools of the module's version",
+			die("iotally:%s lacks the field %s, so the module is not of this command's version: reload it with 'modprobe -r iotally && modprobe iotally' as root, or reboot",
 			    name, field->name);
-		field->found = true;
 		field->from = found->offset;
 	}
 	id = event->id;
@@ -76,17 +73,8 @@ uint64_t tracepoint_find(const char *name, struct tracepoint_field *fields)
 	return id;
 }
 
-bool tracepoint_has(const struct tracepoint_field *fields, const char *name)
-{
-	for (const struct tracepoint_field *field = fields; field->name; field++)
-		if (!strcmp(field->name, name))
-			return field->found;
-	return false;
-}
-
 void tracepoint_decode(const struct tracepoint_field *fields, const char *raw, void *result)
 {
 	for (const struct tracepoint_field *field = fields; field->name; field++)
-		if (field->found)
-			memcpy((char *)result + field->to, raw + field->from, field->size);
+		memcpy((char *)result + field->to, raw + field->from, field->size);
 }

@@ -11,23 +11,15 @@
 struct tracepoint_field {
 	const char *name;
 	size_t size, to;
-	/* An older module may lack it. The member then keeps the value that it had. */
-	bool optional;
-	/* Whether the running kernel has it, and where. */
-	bool found;
+	/* Where the running kernel has it. */
 	size_t from;
 };
 
-#define TRACEPOINT_MEMBER(type, member)						\
-	.name = #member, .size = sizeof(((type *)0)->member), .to = offsetof(type, member)
-#define TRACEPOINT_FIELD(type, member)		{ TRACEPOINT_MEMBER(type, member) }
-#define TRACEPOINT_OPTIONAL_FIELD(type, member)	{ TRACEPOINT_MEMBER(type, member), .optional = true }
+#define TRACEPOINT_FIELD(type, member)						\
+	{ .name = #member, .size = sizeof(((type *)0)->member), .to = offsetof(type, member) }
 
 /* Locate @fields, which end with an empty one, and return perf's config for the event. */
 uint64_t tracepoint_find(const char *name, struct tracepoint_field *fields);
-
-/* After that: whether the event has the field @name. */
-bool tracepoint_has(const struct tracepoint_field *fields, const char *name);
 
 /* Copy the fields from the raw data of a sample, which need not be aligned. */
 void tracepoint_decode(const struct tracepoint_field *fields, const char *raw, void *result);

@@ -8,7 +8,7 @@
 
 #define RATE_COLUMNS	"r/s,w/s,rMB/s,wMB/s"
 #define DEFAULT_COLUMNS	RATE_COLUMNS ",lat50,lat99,svc99,aqu-sz,%util,errs,oldest"
-/* The default where the module has no latency. */
+/* The default for a file without latency. */
 #define SERVICE_COLUMNS	RATE_COLUMNS ",p50,p99,max,aqu-sz,%util,errs,oldest"
 #define EXTENDED_COLUMNS \
 	RATE_COLUMNS ",r_await,w_await,lat,wait,svc,lat99,wait99,svc99" \
@@ -56,7 +56,7 @@ double column_value(const struct column *column, const struct iotally_device *di
 /* The column in KiB per second for one in MiB per second; any other is returned as it is. */
 const struct column *column_in_kib(const struct column *column);
 
-/* Whether the first release of the module lacks its fields. */
+/* Whether a file of version 1.0 lacks its fields. */
 bool column_needs_latency(const struct column *column);
 
 struct figure column_text(const struct column *column, double value);

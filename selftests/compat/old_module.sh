@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Today's command with the module of the first release, as between an upgrade and
-# the next boot. And the names that the first release printed are all still printed.
+# With the module of the first release, as between an upgrade and the next boot, today's
+# command says to reload it. The names that the first release printed are all still printed.
 # kernels: 6.1 6.12
 # prepare: vm/released
 # shellcheck disable=SC2016 # jq expands them
-# shellcheck source=selftests/lib/disks.sh
-. "$(dirname "$0")/../lib/disks.sh"
+# shellcheck source=selftests/lib/export.sh
+. "$(dirname "$0")/../lib/export.sh"
 
 OLD=$MODULES/released
 WORK=(dd if=/dev/disk of=/dev/null iflag=direct bs=4k count=30 status=none)
@@ -17,46 +17,32 @@ begin() {
 	MODULES=$OLD load
 }
 
-# It has nothing to warn of either.
-quietly() {
-	iotally "$@" 2>said || fail "iotally $*: $(<said)"
-	assert_eq "messages of iotally $*" "$(<said)" ""
-}
-
-what_it_had_works() {
-	local reads='.devices[] | select(.name == "disk").counters.read_ios'
+each_command_says_to_reload() {
+	local command status
 
 	begin
-	quietly run --json -o run -- "${WORK[@]}"
-	assert_eq run "$(jq "$reads" run)" 30
-	assert_eq devices "$(quietly list --json | jq -r '.devices[].name' | sort)" "$(ls /sys/block)"
-	assert_match dump "$(quietly dump disk)" "read +30 +120KiB"
-	assert_match hist "$(quietly hist disk)" "service time.*4KiB +30 "
-	assert_match stat "$(quietly stat disk 0.1 1)" $'\ndisk +0'
-	quietly metrics >series
-	grep -qx 'iotally_ios_total{device="disk",operation="read"} 30' series
-	assert_eq "series that it cannot supply" "$(grep -E 'latency|pending' series || true)" ""
-	quietly reset
-	quietly record -o recording -- "${WORK[@]}"
-	assert_eq report "$(quietly report --json recording | jq "$reads")" 30
+	for command in list dump stat "stat --partitions" hist "top -b" slow metrics reset trace \
+		"trace -o out" "profile -- true" "run -- touch out" "record -o out 1ms 1"; do
+		status=0
+		# shellcheck disable=SC2086 # several words
+		iotally $command >/dev/null 2>said || status=$?
+		assert_match "message of $command" "$(<said)" \
+			$'^iotally: [^\n]*reload it with .modprobe -r iotally && modprobe iotally[^\n]*$'
+		assert_eq "status of $command" $status 1
+		[[ ! -e out ]] || fail "$command left a file"
+	done
 }
 
-trace_works() {
+the_exporter_waits_for_the_reload() {
 	begin
-	background iotally trace --json --slower-than 1ns disk >lines 2>said
-	wait_for grep -q "tracing until" said
-	writes disk 2 8k
-	wait_for grep -q '"sector":16' lines
-	assert_eq trace "$(jq -j '"\(.sector) \(.service_ns > 0) \(.latency_ns),"' lines)" \
-		"0 true null,16 true null,"
-}
-
-# says_to_reload ARGUMENT...: in one line.
-says_to_reload() {
-	begin
-	reads disk 1
-	iotally "$@" >/dev/null 2>said || true
-	assert_match message "$(<said)" $'^iotally: [^\n]*[Rr]eload[^\n]*$'
+	start_server $EXPORTER iotally serve
+	read_metrics fetch $EXPORTER/metrics
+	assert_eq "up with the old module" "${M[iotally_up]}" 0
+	unload
+	load
+	read_metrics fetch $EXPORTER/metrics
+	assert_eq "up after the reload" "${M[iotally_up]}" 1
+	assert_eq "lines that say to reload" "$(grep -c 'reload it' log)" 1
 }
 
 # Print the keys and series that COMMAND shows, each with its type or its labels.
@@ -82,12 +68,9 @@ no_name_is_lost() {
 	begin
 	names "$OLD/iotally" >released
 	grep -q '^dump devices.histograms.read_service_ns.p99.number$' released
-	assert_eq "lost with the old module" "$(names iotally | comm -23 released -)" ""
 	unload
 	load
 	assert_eq "lost with today's" "$(names iotally | comm -23 released -)" ""
 }
 
-run_cases what_it_had_works trace_works no_name_is_lost \
-	"says_to_reload "{"hist --latency","stat -x","dump --cgroups","stat --partitions"} \
-	"says_to_reload "{slow,"trace -o capture"}
+run_cases each_command_says_to_reload the_exporter_waits_for_the_reload no_name_is_lost

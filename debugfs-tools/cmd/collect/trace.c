@@ -11,7 +11,6 @@
 #include "cmd/command.h"
 #include "select/scopes.h"
 #include "select/select.h"
-#include "source/disk.h"
 #include "trace/capture.h"
 #include "trace/cgroups.h"
 #include "trace/clock.h"
@@ -48,7 +47,7 @@ static const struct command_option options[] = {
 static struct tracepoint_field fields[] = {
 	TRACEPOINT_FIELD(struct completion, id),
 	TRACEPOINT_FIELD(struct completion, sector),
-	TRACEPOINT_OPTIONAL_FIELD(struct completion, latency_ns),
+	TRACEPOINT_FIELD(struct completion, latency_ns),
 	TRACEPOINT_FIELD(struct completion, wait_ns),
 	TRACEPOINT_FIELD(struct completion, service_ns),
 	TRACEPOINT_FIELD(struct completion, queue),
@@ -56,9 +55,9 @@ static struct tracepoint_field fields[] = {
 	TRACEPOINT_FIELD(struct completion, status),
 	TRACEPOINT_FIELD(struct completion, op),
 	TRACEPOINT_FIELD(struct completion, device),
-	TRACEPOINT_OPTIONAL_FIELD(struct completion, cgroup_id),
-	TRACEPOINT_OPTIONAL_FIELD(struct completion, pid),
-	TRACEPOINT_OPTIONAL_FIELD(struct completion, comm),
+	TRACEPOINT_FIELD(struct completion, cgroup_id),
+	TRACEPOINT_FIELD(struct completion, pid),
+	TRACEPOINT_FIELD(struct completion, comm),
 	{}
 };
 
@@ -106,7 +105,6 @@ static void print_sample(struct trace *trace, const struct sample_record *sample
 	struct completion io = {
 		.time_ns = sample->time,
 		.realtime_ns = sample->time + trace->clock.realtime_offset,
-		.latency_ns = -1,
 	};
 	const struct cgroup_path *cgroup;
 
@@ -205,7 +203,6 @@ static struct iotally_snapshot *check_operands(struct trace *trace)
 static void make_filter(struct trace *trace)
 {
 	struct iotally_snapshot *snapshot = check_operands(trace);
-	bool has_latency = tracepoint_has(fields, "latency_ns");
 
 	if (trace->wanted.only_errors)
 		filter_require(&trace->filter, "status != 0");
@@ -215,10 +212,8 @@ static void make_filter(struct trace *trace)
 		filter_disks(&trace->filter, snapshot, trace->selection);
 	else
 		say_disabled_disks(snapshot, NULL);
-	if (trace->wanted.only_slow && !has_latency)
-		say_module_lacks(NULL, "latency, so --slower-than goes by service time");
 	if (trace->wanted.only_slow)
-		filter_slower_than(&trace->filter, trace->wanted.slow_ns, has_latency);
+		filter_slower_than(&trace->filter, trace->wanted.slow_ns);
 	trace_clock_start(&trace->clock, snapshot);
 	iotally_snapshot_free(snapshot);
 }
@@ -279,8 +274,7 @@ static void print_live(struct trace *trace, struct rings_request *request)
 	make_filter(trace);
 	request->filter = trace->filter;
 	rings = rings_open(request);
-	if (tracepoint_has(fields, "pid"))
-		wait_for_pids();
+	wait_for_pids();
 
 	follow(trace, rings);
 	finish_output(EXIT_SUCCESS);

@@ -159,7 +159,7 @@ static void show(const struct iotally_snapshot *window, void *data)
 	if (!window)
 		return;
 	if (view->chosen & OPTION_BIT(OPTION_LATENCY) && disks_lack_latency(window))
-		say_module_lacks(window, "latency");
+		say_file_lacks("latency");
 	say_missing_scopes(window, iotally_selection_children(view->selection));
 	devices = sorted_devices(window, view->selection);
 	for (size_t i = 0; (device = devices[i]); i++) {

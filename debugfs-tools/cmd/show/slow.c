@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally slow */
-#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +9,6 @@
 #include "history/replay.h"
 #include "select/scopes.h"
 #include "select/select.h"
-#include "source/disk.h"
 #include "util/units.h"
 #include "view/slow.h"
 
@@ -116,12 +114,8 @@ static struct iotally_snapshot *read_logs(struct slow *slow)
 
 	if (slow->span.path)
 		return replay_snapshots(&slow->span, show_snapshot, slow);
-	last = iotally_snapshot_take_slow();
-	if (!last && errno == EOPNOTSUPP) {
-		say_module_lacks(NULL, "slow log");
-		exit(EXIT_FAILURE);
-	}
-	show_snapshot(must(last), false, slow);
+	last = must(iotally_snapshot_take_slow());
+	show_snapshot(last, false, slow);
 	return last;
 }
 

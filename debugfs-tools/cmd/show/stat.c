@@ -282,7 +282,7 @@ static const struct column **parse_columns(const struct view *view, const char *
 	return columns;
 }
 
-/* For each window anew: the module may be replaced by a newer one, also within a recording. */
+/* For each window anew: a recording may begin with version 1.0 of the module, and go on with a later one. */
 static void choose_columns(struct view *view, const struct iotally_snapshot *window)
 {
 	bool lacks_latency = window && disks_lack_latency(window);
@@ -296,7 +296,7 @@ static void choose_columns(struct view *view, const struct iotally_snapshot *win
 	view->cgroup_columns = parse_columns(view, view->extended ? EXTENDED_CGROUP_COLUMNS : CGROUP_COLUMNS);
 	for (const struct column **column = view->columns; *column; column++)
 		if (lacks_latency && (!is_all || view->extended) && column_needs_latency(*column))
-			say_module_lacks(window, "latency or pending I/O");
+			say_file_lacks("latency or pending I/O");
 	if (window)
 		say_missing_scopes(window, iotally_selection_children(view->selection));
 }

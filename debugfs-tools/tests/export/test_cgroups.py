@@ -142,10 +142,11 @@ class Series(Scopes):
             self.assertEqual(reads_of(self.once(*args.split())), wanted, args)
 
     def test_the_first_module_is_named_once(self):
+        self.put("sys/module/iotally/initstate", "live\n")
         self.start("--cgroups")
         for _ in range(2):
-            self.assertEqual(self.scrape()[key("iotally_up")], 1)
-        self.assertRegex(self.stop(), r"\A.*has no cgroups: reload it.*\n\Z")
+            self.assertEqual(self.scrape()[key("iotally_up")], 0)
+        self.assertRegex(self.stop(), r"\A.*too old: reload it.*\n\Z")
 
     def test_a_recording(self):
         self.assertEqual(reads_of(self.series("--cgroup", "/db", "-f", TESTS / "fixtures/latency.recording")),
