@@ -7,6 +7,7 @@
 
 #include "history/history.h"
 #include "history/replay.h"
+#include "select/input.h"
 #include "util/message.h"
 #include "util/units.h"
 

@@ -4,7 +4,7 @@
 #define IOTALLY_REPLAY_H
 
 #include "history/span.h"
-#include "util/input.h"
+#include "select/input.h"
 
 /**
  * struct interval - the time between two snapshots

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "history/span.h"
+#include "select/input.h"
 #include "util/message.h"
 #include "util/schedule.h"
 #include "util/units.h"

@@ -8,7 +8,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "lib/internal.h"
+#include "lib/kernel.h"
+#include "lib/select/selection.h"
+#include "lib/select/sysfs.h"
+#include "lib/text/reader.h"
+#include "lib/window/window.h"
 
 #define SNAPSHOT_NAME	"the kernel's snapshot"
 
@@ -232,7 +236,8 @@ static FILE *slow_log_open(void)
 	return in;
 }
 
-struct iotally_snapshot *iot_read_slow_log(const char *load, uint64_t after)
+/* A snapshot that has only the slow log of this @load, with the entries above @after. */
+static struct iotally_snapshot *read_slow_log(const char *load, uint64_t after)
 {
 	struct iotally_snapshot *log = NULL;
 	FILE *in = slow_log_open(), *out;
@@ -252,6 +257,34 @@ struct iotally_snapshot *iot_read_slow_log(const char *load, uint64_t after)
 		return log;
 	iotally_snapshot_free(log);
 	iot_fail(ENODEV, "the iotally module was reloaded just now: try again");
+	return NULL;
+}
+
+int iot_slow_take(struct iotally_snapshot *snapshot, uint64_t after)
+{
+	struct iotally_snapshot *file = read_slow_log(snapshot->load, after);
+	struct iot_slow_log *log = &snapshot->slow;
+	int ret;
+
+	if (!file)
+		return -1;
+	log->logged = file->slow.logged;
+	log->attrs_size = file->slow.attrs_size;
+	log->attrs = iot_memdup(&snapshot->arena, file->slow.attrs, log->attrs_size);
+	ret = log->attrs ? 0 : -1;
+	for (size_t i = 0; !ret && i < file->slow.count; i++)
+		ret = iot_slow_append(snapshot, &file->slow.ios[i]);
+	iotally_snapshot_free(file);
+	return ret;
+}
+
+struct iotally_snapshot *iotally_snapshot_take_slow(void)
+{
+	struct iotally_snapshot *snapshot = iotally_snapshot_take();
+
+	if (!snapshot || !iot_slow_take(snapshot, 0))
+		return snapshot;
+	iotally_snapshot_free(snapshot);
 	return NULL;
 }
 

@@ -10,6 +10,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "lib/kernel.h"
+#include "lib/select/selection.h"
+#include "lib/select/sysfs.h"
 #include "lib/text/parse.h"
 
 struct iotally_recorder {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/internal.h"
+#include "lib/base/base.h"
 
 const char *iotally_version(void)
 {

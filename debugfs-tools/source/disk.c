@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <stdio.h>
 
-#include "select/select.h"
 #include "source/disk.h"
 #include "util/message.h"
 
@@ -57,7 +56,7 @@ bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scop
 {
 	const struct iotally_device *device;
 
-	for_each_selected(device, snapshot, NULL)
+	for (size_t i = 0; (device = iotally_snapshot_device(snapshot, i)); i++)
 		if (iotally_device_is_disk(device) &&
 		    !iotally_source_find(iotally_device_source(device), scope, name))
 			return true;

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "helpers.h"
-#include "lib/internal.h"
+#include "lib/model/model.h"
+#include "lib/window/window.h"
 #include "metrics/exporter.h"
 #include "view/summary.h"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "select/input.h"
 #include "select/select.h"
 #include "top/feed.h"
 #include "top/frame.h"

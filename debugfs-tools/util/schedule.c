@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Doing something at an interval. */
 #include <errno.h>
+#include <iotally.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -72,30 +73,4 @@ int wait_for_signal(const sigset_t *signals, siginfo_t *info, uint64_t deadline_
 		if (errno != EINTR)
 			return 0;
 	}
-}
-
-void schedule_watch(struct schedule *schedule, const struct iotally_selection *selection,
-		    window_visitor *visit, void *data)
-{
-	struct iotally_snapshot *earlier = latest_snapshot(NULL, selection);
-	sigset_t none;
-
-	sigemptyset(&none);
-	while (schedule_next(schedule)) {
-		struct iotally_snapshot *later, *window = NULL;
-
-		wait_for_signal(&none, NULL, schedule->deadline_ns);
-		later = iotally_snapshot_take_with(iotally_selection_children(selection));
-		if (!schedule_tolerates(schedule, !later))
-			die("%s", iotally_error());
-		if (later) {
-			window = must(iotally_window_between(earlier, later));
-			iotally_snapshot_free(earlier);
-			earlier = later;
-		}
-		visit(window, data);
-		iotally_snapshot_free(window);
-		finish_output(EXIT_SUCCESS);
-	}
-	iotally_snapshot_free(earlier);
 }

@@ -4,8 +4,8 @@
 #define IOTALLY_SCHEDULE_H
 
 #include <signal.h>
-
-#include "util/input.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* A deadline that never comes. */
 #define FOREVER		UINT64_MAX
@@ -28,10 +28,6 @@ bool schedule_next(struct schedule *schedule);
  * and comes back. Returns false for a failure of any other kind.
  */
 bool schedule_tolerates(struct schedule *schedule, bool failed);
-
-/* Pass each interval's window to @visit, or NULL while the module is not loaded. */
-void schedule_watch(struct schedule *schedule, const struct iotally_selection *selection,
-		    window_visitor *visit, void *data);
 
 uint64_t clock_ns(clockid_t clock);
 

@@ -13,8 +13,8 @@
 #include "cmd/command.h"
 #include "metrics/exporter.h"
 #include "metrics/replace.h"
+#include "select/input.h"
 #include "select/select.h"
-#include "util/input.h"
 
 enum { OPTION_FORMAT = LONG_ONLY };
 

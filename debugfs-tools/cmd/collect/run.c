@@ -6,6 +6,7 @@
 
 #include "cmd/command.h"
 #include "gate/gate.h"
+#include "select/input.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "util/child.h"

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "select/input.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "trace/capture.h"
@@ -18,7 +19,6 @@
 #include "trace/format.h"
 #include "trace/rings.h"
 #include "trace/tracepoint.h"
-#include "util/input.h"
 #include "util/schedule.h"
 #include "util/units.h"
 

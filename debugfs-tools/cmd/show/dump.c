@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "cmd/command.h"
+#include "select/input.h"
 #include "select/scopes.h"
 #include "select/select.h"
-#include "util/input.h"
 #include "view/summary.h"
 
 enum { OPTION_RESET = LONG_ONLY };

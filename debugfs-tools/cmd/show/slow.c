@@ -7,6 +7,7 @@
 
 #include "cmd/command.h"
 #include "history/replay.h"
+#include "select/input.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "util/units.h"

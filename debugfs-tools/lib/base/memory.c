@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/base/base.h"
 
 /* Below malloc()'s threshold for mmap(), so that snapshots reuse their memory. */
 #define CHUNK_BYTES	(64 << 10)

@@ -3,7 +3,7 @@
 #ifndef IOTALLY_WORDS_H
 #define IOTALLY_WORDS_H
 
-#include "lib/internal.h"
+#include "lib/base/base.h"
 
 #define iot_damaged(...)	iot_fail(EBADMSG, __VA_ARGS__)
 
@@ -11,6 +11,9 @@ static inline bool iot_is_blank(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r';
 }
+
+/* The value of @key in "key\0value\0" pairs, or NULL. */
+const char *iot_find_pair(const char *pairs, size_t size, const char *key);
 
 /* Cut the next word off *@cursor. NULL at the end. */
 char *iot_next_word(char **cursor);

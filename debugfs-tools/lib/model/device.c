@@ -2,7 +2,7 @@
 /* A device's record and values. */
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 const char *iotally_device_name(const struct iotally_device *device)
 {

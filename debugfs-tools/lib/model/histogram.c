@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 #define BUCKETS_PER_OCTAVE	8
 #define MILLION			1000000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The scopes of a device: itself, its queues and its keyed children. */
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 static const char *const scope_names[NR_SCOPES] = {
 	[IOTALLY_SCOPE_DEVICE] = "device",

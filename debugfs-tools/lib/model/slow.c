@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/words.h"
+#include "lib/model/model.h"
 
 int iot_slow_append(struct iotally_snapshot *snapshot, const struct iotally_slow_io *record)
 {
@@ -19,34 +19,6 @@ int iot_slow_append(struct iotally_snapshot *snapshot, const struct iotally_slow
 		return -1;
 	ios[log->count++] = io;
 	return 0;
-}
-
-int iot_slow_take(struct iotally_snapshot *snapshot, uint64_t after)
-{
-	struct iotally_snapshot *file = iot_read_slow_log(snapshot->load, after);
-	struct iot_slow_log *log = &snapshot->slow;
-	int ret;
-
-	if (!file)
-		return -1;
-	log->logged = file->slow.logged;
-	log->attrs_size = file->slow.attrs_size;
-	log->attrs = iot_memdup(&snapshot->arena, file->slow.attrs, log->attrs_size);
-	ret = log->attrs ? 0 : -1;
-	for (size_t i = 0; !ret && i < file->slow.count; i++)
-		ret = iot_slow_append(snapshot, &file->slow.ios[i]);
-	iotally_snapshot_free(file);
-	return ret;
-}
-
-struct iotally_snapshot *iotally_snapshot_take_slow(void)
-{
-	struct iotally_snapshot *snapshot = iotally_snapshot_take();
-
-	if (!snapshot || !iot_slow_take(snapshot, 0))
-		return snapshot;
-	iotally_snapshot_free(snapshot);
-	return NULL;
 }
 
 static bool find_number(const char *pairs, size_t size, const char *key, uint64_t *value)
@@ -101,34 +73,4 @@ const char *iotally_slow_io_attr(const struct iotally_slow_io *io, const char *k
 	const struct iotally_device *device = strcmp(key, "dm_name") ? NULL : iotally_slow_io_device(io);
 
 	return device ? iotally_device_dm_name(device) : iot_find_pair(io->attrs, io->attrs_size, key);
-}
-
-/* Another disk may have the name of one that is gone, so sysfs must not be asked about it. */
-static bool matches_removed(const struct iotally_selection *selection, const struct iotally_slow_io *io)
-{
-	static const struct iotally_source source = { .name = DISK_SOURCE };
-	struct iotally_snapshot not_live = { .load = io->snapshot->load };
-	struct iotally_device device = {
-		.snapshot = &not_live,
-		.source = &source,
-		.attrs = io->attrs,
-		.attrs_size = io->attrs_size,
-		.name = iotally_slow_io_attr(io, "device"),
-		.id = io->id,
-	};
-
-	return iotally_selection_matches(selection, &device);
-}
-
-bool iot_slow_matches(const struct iotally_selection *selection, const struct iotally_slow_io *io,
-		      const struct iotally_device *device)
-{
-	return (device ? iotally_selection_matches(selection, device) : matches_removed(selection, io)) &&
-	       iotally_selection_matches_cgroup(selection, iotally_slow_io_attr(io, "cgroup") ?: "");
-}
-
-bool iotally_selection_matches_slow_io(const struct iotally_selection *selection,
-				       const struct iotally_slow_io *io)
-{
-	return iot_slow_matches(selection, io, iotally_slow_io_device(io));
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 void iotally_snapshot_free(struct iotally_snapshot *snapshot)
 {

@@ -2,7 +2,7 @@
 /* Sources and their fields. */
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 /* FNV-1a */
 #define HASH_SEED	0xcbf29ce484222325ULL

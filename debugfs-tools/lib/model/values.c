@@ -2,7 +2,7 @@
 /* Sorted arrays of values. */
 #include <stdlib.h>
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 size_t iot_values_seek(const struct iot_values *values, uint64_t key)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/perf/pmu.h"
+#include "lib/select/sysfs.h"
 
 #define PMU_DIRECTORY	"/sys/bus/event_source/devices"
 

@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 enum iot_pmu { IOT_PMU_DEVICE, IOT_PMU_TASK };
 

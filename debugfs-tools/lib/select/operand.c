@@ -10,6 +10,7 @@
 #include <sys/sysmacros.h>
 
 #include "lib/select/operand.h"
+#include "lib/select/sysfs.h"
 
 const char *iot_skip_prefix(const char *text, const char *prefix)
 {

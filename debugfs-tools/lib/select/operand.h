@@ -3,7 +3,7 @@
 #ifndef IOTALLY_OPERAND_H
 #define IOTALLY_OPERAND_H
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 /* A disk that an operand leads to on this machine, maybe through a partition. */
 struct iot_disk {

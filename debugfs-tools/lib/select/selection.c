@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/select/operand.h"
+#include "lib/select/selection.h"
 
 struct cgroup_glob {
 	struct cgroup_glob *next;
@@ -190,4 +191,34 @@ int iotally_selection_check(const struct iotally_selection *selection,
 		if (check_operand(&selection->operands[i], snapshot))
 			return -1;
 	return 0;
+}
+
+/* Another disk may have the name of one that is gone, so sysfs must not be asked about it. */
+static bool matches_removed(const struct iotally_selection *selection, const struct iotally_slow_io *io)
+{
+	static const struct iotally_source source = { .name = DISK_SOURCE };
+	struct iotally_snapshot not_live = { .load = io->snapshot->load };
+	struct iotally_device device = {
+		.snapshot = &not_live,
+		.source = &source,
+		.attrs = io->attrs,
+		.attrs_size = io->attrs_size,
+		.name = iotally_slow_io_attr(io, "device"),
+		.id = io->id,
+	};
+
+	return iotally_selection_matches(selection, &device);
+}
+
+bool iot_slow_matches(const struct iotally_selection *selection, const struct iotally_slow_io *io,
+		      const struct iotally_device *device)
+{
+	return (device ? iotally_selection_matches(selection, device) : matches_removed(selection, io)) &&
+	       iotally_selection_matches_cgroup(selection, iotally_slow_io_attr(io, "cgroup") ?: "");
+}
+
+bool iotally_selection_matches_slow_io(const struct iotally_selection *selection,
+				       const struct iotally_slow_io *io)
+{
+	return iot_slow_matches(selection, io, iotally_slow_io_device(io));
 }

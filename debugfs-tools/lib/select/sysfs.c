@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/internal.h"
+#include "lib/select/sysfs.h"
 
 /* The Unit Serial Number page of SCSI starts with this many bytes of header. */
 #define VPD_HEADER_BYTES	4

@@ -3,7 +3,7 @@
 #ifndef IOTALLY_PARSE_H
 #define IOTALLY_PARSE_H
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 #define FORMAT_VERSION		1
 #define SNAPSHOT_MAGIC		"iotally-snapshot"
@@ -60,6 +60,9 @@ int iot_parse_absent(struct iot_parser *parser, char *rest);
 int iot_parse_queue(struct iot_parser *parser, char *rest);
 int iot_parse_child(struct iot_parser *parser, char *rest);
 int iot_parse_child_absent(struct iot_parser *parser, char *rest);
+
+/* version1.c: what the first release of the module did not say about its disks' fields. */
+void iot_describe_version1(struct iotally_field *field);
 
 /* parse_slow.c: the same. */
 int iot_parse_slow_log(struct iot_parser *parser, char *rest);

@@ -3,7 +3,7 @@
 #ifndef IOTALLY_READER_H
 #define IOTALLY_READER_H
 
-#include "lib/internal.h"
+#include "lib/model/model.h"
 
 struct iot_stream {
 	/* Point @block at the next bytes, and return their number, 0 at the end, or -1. */
@@ -15,5 +15,8 @@ struct iot_stream {
 
 /* A reader of a whole recording. It takes over @stream, even if it fails. */
 struct iotally_reader *iot_reader_new(struct iot_stream *stream, const char *name);
+
+/* The first snapshot of @text, or of @fd if that is NULL. */
+struct iotally_snapshot *iot_read_one(int fd, const char *name, const char *text, size_t size);
 
 #endif /* IOTALLY_READER_H */

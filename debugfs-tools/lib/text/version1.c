@@ -6,7 +6,7 @@
  */
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/text/parse.h"
 
 static const char *const operations[] = { "read", "write", "discard", "flush", NULL };
 static const char *const contexts[] = { "hardirq", "softirq", "task", "polled", NULL };

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/window/window.h"
 
 /* Best first. Paths to one disk share its identity, so there the name breaks the tie. */
 enum evidence { SAME_ID, SAME_IDENTITY_AND_NAME, SAME_IDENTITY, SAME_DM_NAME, SAME_NAME, NR_EVIDENCE };

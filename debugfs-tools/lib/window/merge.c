@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/window/window.h"
 
 struct merger {
 	struct iotally_device *device;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/internal.h"
+#include "lib/window/window.h"
 
 /* Stands in for a device at a time when it did not exist. */
 static const struct iotally_device no_device;

@@ -1,71 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * What the library's files share. These names start with iot_, so that they
- * clash with nothing in a program that links the static library.
- */
-#ifndef IOTALLY_INTERNAL_H
-#define IOTALLY_INTERNAL_H
+/* A snapshot, and all that belongs to it. */
+#ifndef IOTALLY_LIB_MODEL_MODEL_H
+#define IOTALLY_LIB_MODEL_MODEL_H
 
-#include <errno.h>
-#include <iotally.h>
-#include <limits.h>
-
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
-#define __printf(text, first)	__attribute__((__format__(printf, text, first)))
-
-/* The limits on input, as docs/recording.md states them. */
-#define MAX_LINE_BYTES		(128 << 10)
-#define MAX_SNAPSHOT_BYTES	(256 << 20)
-#define MAX_PROSE_BYTES		(64 << 10)
-#define MAX_SOURCES		1024
-#define MAX_FIELDS		1024
-#define MAX_FAMILY_HELP		1024
-#define MAX_DEVICES		262144
-#define MAX_QUEUES		65536
-#define MAX_CHILDREN		1048576
-#define MAX_SLOW_IOS		65536
-
-/* The widest ranges of buckets whose edges fit 64 bits. */
-#define MIN_LATENCY_BUCKET	(-256)
-#define MAX_LATENCY_BUCKET	255
-#define MAX_LOG2_BUCKET		64
-
-/* error.c: set errno and the text of iotally_error(), and return -1. */
-__printf(2, 3) int iot_fail(int error, const char *format, ...);
-int iot_no_memory(void);
-
-/*
- * memory.c: an arena hands out memory that is freed all at once. These report
- * their own failures.
- */
-struct iot_arena {
-	struct iot_chunk *chunks;
-	char *next;
-	size_t left;
-};
-
-void *iot_alloc(struct iot_arena *arena, size_t size);
-void *iot_memdup(struct iot_arena *arena, const void *data, size_t size);
-char *iot_strdup(struct iot_arena *arena, const char *text);
-void iot_arena_free(struct iot_arena *arena);
-void *iot_zalloc(size_t size);
-/* Make room for one more in a malloc()ed array of @count that only this grows. */
-void *iot_grow(void *array, size_t count, size_t size);
-
-static inline uint64_t iot_add(uint64_t a, uint64_t b)
-{
-	return a + b < a ? UINT64_MAX : a + b;
-}
-
-static inline uint64_t iot_sub(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
-
-/* words.c: the value of @key in "key\0value\0" pairs, or NULL. */
-const char *iot_find_pair(const char *pairs, size_t size, const char *key);
+#include "lib/base/words.h"
 
 /* source.c */
+#define DISK_SOURCE		"block"
 #define NR_SCOPES		(IOTALLY_SCOPE_CGROUP + 1)
 /* The scopes from this one on have keyed children. */
 #define FIRST_KEYED_SCOPE	IOTALLY_SCOPE_PARTITION
@@ -130,10 +71,6 @@ unsigned int iot_common_children(const struct iotally_source *a, const struct io
 const struct iotally_source *iot_source_adopt(struct iotally_snapshot *snapshot,
 					      const struct iotally_source *source,
 					      unsigned int children);
-
-/* version1.c: what the first release of the module did not say about its disks' fields. */
-#define DISK_SOURCE		"block"
-void iot_describe_version1(struct iotally_field *field);
 
 /* histogram.c */
 uint64_t iot_bucket_edge(enum iotally_kind kind, int bucket);
@@ -274,11 +211,6 @@ struct iot_slow_log {
 
 /* Add a copy of @record, as the oldest. */
 int iot_slow_append(struct iotally_snapshot *snapshot, const struct iotally_slow_io *record);
-/* Give a live snapshot the kernel's entries whose numbers are above @after. */
-int iot_slow_take(struct iotally_snapshot *snapshot, uint64_t after);
-/* As iotally_selection_matches_slow_io(), for an entry of @device, which may be NULL. */
-bool iot_slow_matches(const struct iotally_selection *selection, const struct iotally_slow_io *io,
-		      const struct iotally_device *device);
 /* In a raw snapshot; or NULL. */
 const struct iotally_device *iot_device_by_id(const struct iotally_snapshot *snapshot, uint64_t id);
 
@@ -300,51 +232,4 @@ struct iotally_snapshot {
 
 struct iotally_device *iot_device_new(struct iotally_snapshot *snapshot);
 
-/* merge.c */
-enum iot_window_kind {
-	/* The end's raw values less its baseline. There is no start. */
-	IOT_SINCE_RESET,
-	/* The end's raw values less the start's. */
-	IOT_BETWEEN,
-	/* The end's baseline less the start's. */
-	IOT_CLOSED,
-	/* The sum of two windows. */
-	IOT_SUM,
-};
-
-/* Give @device, which is of a window, its values and its children. */
-int iot_merge(struct iotally_device *device, enum iot_window_kind kind,
-	      const struct iotally_device *start, const struct iotally_device *end);
-
-/*
- * match.c: for each device of @earlier, set the same one of @later in @partners, and
- * mark that in @matched. Both arrays start zeroed.
- */
-void iot_match_devices(const struct iotally_snapshot *earlier, const struct iotally_snapshot *later,
-		       const struct iotally_device **partners, bool *matched);
-
-/* window.c: from the baseline of @before to that of @after. */
-struct iotally_snapshot *iot_window_closed(const struct iotally_snapshot *before,
-					   const struct iotally_snapshot *after,
-					   const struct iotally_selection *selection);
-
-/* selection.c */
-bool iot_selection_is_all(const struct iotally_selection *selection);
-
-/* reader.c: the first snapshot of @text, or of @fd if that is NULL. */
-struct iotally_snapshot *iot_read_one(int fd, const char *name, const char *text, size_t size);
-
-/* kernel.c: a snapshot as iotally_snapshot_take_with() gives it, and its text to free(). */
-struct iotally_snapshot *iot_take_with_text(unsigned int children, char **text, size_t *size);
-/* A snapshot that has only the slow log of this @load, with the entries above @after. */
-struct iotally_snapshot *iot_read_slow_log(const char *load, uint64_t after);
-
-/* sysfs.c */
-/* Format an absolute path, under IOTALLY_SYSROOT. False if it is too long. */
-__printf(2, 3) bool iot_path(char path[PATH_MAX], const char *format, ...);
-/* What a live disk is, whatever its name, or NULL. The disk is not asked, so this never waits. */
-const char *iot_sysfs_identity(const struct iotally_device *device);
-/* The disk, and the partition or else "", that the sysfs directory or link @path stands for. */
-bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], char partition[NAME_MAX + 1]);
-
-#endif /* IOTALLY_INTERNAL_H */
+#endif /* IOTALLY_LIB_MODEL_MODEL_H */

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Snapshots from files. The path "-" is standard input. Every failure is fatal. */
+/* Snapshots from files and from the kernel. The path "-" is standard input. Every failure is fatal. */
 #ifndef IOTALLY_INPUT_H
 #define IOTALLY_INPUT_H
 
 #include <iotally.h>
+
+#include "util/schedule.h"
 
 typedef void window_visitor(const struct iotally_snapshot *window, void *data);
 
@@ -34,5 +36,9 @@ struct iotally_snapshot *latest_snapshot(const char *path,
 
 /* The same, as the window since the last reset. */
 struct iotally_snapshot *latest_window(const char *path, const struct iotally_selection *selection);
+
+/* Pass each interval's window to @visit, or NULL while the module is not loaded. */
+void schedule_watch(struct schedule *schedule, const struct iotally_selection *selection,
+		    window_visitor *visit, void *data);
 
 #endif /* IOTALLY_INPUT_H */

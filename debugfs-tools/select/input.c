@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Snapshots from files. */
+/* Snapshots from files and from the kernel. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "host/places.h"
-#include "util/input.h"
+#include "select/input.h"
 #include "util/message.h"
 
 /* A file that cannot be opened is left for input_open() to explain. */
@@ -109,4 +109,30 @@ struct iotally_snapshot *latest_window(const char *path, const struct iotally_se
 
 	iotally_snapshot_free(snapshot);
 	return window;
+}
+
+void schedule_watch(struct schedule *schedule, const struct iotally_selection *selection,
+		    window_visitor *visit, void *data)
+{
+	struct iotally_snapshot *earlier = latest_snapshot(NULL, selection);
+	sigset_t none;
+
+	sigemptyset(&none);
+	while (schedule_next(schedule)) {
+		struct iotally_snapshot *later, *window = NULL;
+
+		wait_for_signal(&none, NULL, schedule->deadline_ns);
+		later = iotally_snapshot_take_with(iotally_selection_children(selection));
+		if (!schedule_tolerates(schedule, !later))
+			die("%s", iotally_error());
+		if (later) {
+			window = must(iotally_window_between(earlier, later));
+			iotally_snapshot_free(earlier);
+			earlier = later;
+		}
+		visit(window, data);
+		iotally_snapshot_free(window);
+		finish_output(EXIT_SUCCESS);
+	}
+	iotally_snapshot_free(earlier);
 }

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The devices, partitions and cgroups that a user chose. */
+#ifndef IOTALLY_LIB_SELECT_SELECTION_H
+#define IOTALLY_LIB_SELECT_SELECTION_H
+
+#include "lib/model/model.h"
+
+bool iot_selection_is_all(const struct iotally_selection *selection);
+
+/* As iotally_selection_matches_slow_io(), for an entry of @device, which may be NULL. */
+bool iot_slow_matches(const struct iotally_selection *selection, const struct iotally_slow_io *io,
+		      const struct iotally_device *device);
+
+#endif /* IOTALLY_LIB_SELECT_SELECTION_H */
