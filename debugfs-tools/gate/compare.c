@@ -6,7 +6,6 @@
 
 #include "gate/compare.h"
 #include "gate/measure.h"
-#include "source/disk.h"
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/table.h"
@@ -24,8 +23,7 @@ struct sheet {
 	bool got_worse;
 };
 
-static bool is_worse(const struct measure *measure, const struct iotally_field *field,
-		     const double values[NR_SIDES])
+static bool is_worse(const struct measure *measure, enum field_role role, const double values[NR_SIDES])
 {
 	double before = values[BEFORE], after = values[AFTER];
 
@@ -34,23 +32,33 @@ static bool is_worse(const struct measure *measure, const struct iotally_field *
 		return measure->unit == IOTALLY_UNIT_NS && before > 0 &&
 		       !(after <= before * (measure->percent == 100 ? NOTABLE_MAX_RATIO : NOTABLE_RATIO));
 	if (measure->aspect == ASPECT_RATE)
-		return (is_in_family(field, DISK_IOS) || is_in_family(field, DISK_BYTES)) &&
-		       before > 0 && !(after * NOTABLE_RATIO >= before);
-	if (counts_errors(field))
+		return role == ROLE_WORK && before > 0 && !(after * NOTABLE_RATIO >= before);
+	if (role == ROLE_ERRORS)
 		return after > 0 && !(after <= before);
-	if (!strcmp(measure->field, DISK_OLDEST_PENDING) || !strcmp(measure->field, DISK_OLDEST_IN_FLIGHT))
+	if (role == ROLE_AGE)
 		return after >= STALL_NS && !(after <= before * NOTABLE_RATIO);
 	return false;
 }
 
-/* Latency holds the other two, and they would treble the list. */
-static bool is_part_of_latency(const struct pair *pair, const struct iotally_field *field)
+static const struct iotally_device *either_device(const struct pair *pair)
 {
+	return pair->devices[AFTER] ?: pair->devices[BEFORE];
+}
+
+/* Such as the wait, which latency holds. The list of what got worse has only the whole. */
+static bool is_part_of_another(const struct pair *pair, const char *name)
+{
+	const struct known_field *known = find_known_field(source_of(either_device(pair)), name);
+	bool is_part = known && known->part_of;
+	char *whole;
+
+	if (!is_part)
+		return false;
+	whole = format_text("%.*s%s", (int)(strlen(name) - strlen(known->name)), name, known->part_of);
 	for (int side = 0; side < NR_SIDES; side++)
-		if (pair->devices[side] &&
-		    !operation_field_in(pair->devices[side], pair->scopes[side], OP_READ, DISK_LATENCY))
-			return false;
-	return is_in_family(field, DISK_WAIT) || is_in_family(field, DISK_SERVICE);
+		is_part &= !pair->devices[side] || find_field(pair->devices[side], pair->scopes[side], whole);
+	free(whole);
+	return is_part;
 }
 
 /* @field is NULL for the elapsed time. */
@@ -59,7 +67,7 @@ static void put_figure(struct sheet *sheet, const char *key, const struct measur
 {
 	struct figure before = measure_text(measure, values[BEFORE]), change = change_text(values);
 	struct figure after = measure_text(measure, values[AFTER]);
-	bool worse = field && is_worse(measure, field, values);
+	bool worse = field && is_worse(measure, field_role(either_device(sheet->pair), field), values);
 	struct json_object *map;
 
 	if (!(values[BEFORE] > 0) && !(values[AFTER] > 0))
@@ -78,7 +86,7 @@ static void put_figure(struct sheet *sheet, const char *key, const struct measur
 	}
 	table_add_row(sheet->all, key, before.text, after.text, change.text,
 		      failures_that_distort(measure, sheet->pair) ? "(includes failures)" : "", NULL);
-	if (worse && !is_part_of_latency(sheet->pair, field)) {
+	if (worse && !is_part_of_another(sheet->pair, measure->field)) {
 		char *words = measure_words(measure);
 
 		table_add_row(sheet->worse, words, before.text, after.text,
@@ -193,7 +201,7 @@ static struct json_object *add_child(struct json_object *parent, const struct pa
 	int side = pair->devices[AFTER] ? AFTER : BEFORE;
 	bool is_cgroup = pair->scopes[side].kind == IOTALLY_SCOPE_CGROUP;
 	const char *key = is_cgroup ? "cgroups" : "partitions";
-	struct json_object *list = json_object_object_get(parent, key) ?: json_set(parent, key, json_list());
+	struct json_object *list = json_list_at(parent, key);
 	struct json_object *map = json_append(list, json_map());
 
 	json_set(map, is_cgroup ? "path" : "name", json_text(child_name(pair, side)));
@@ -203,16 +211,17 @@ static struct json_object *add_child(struct json_object *parent, const struct pa
 struct json_object *compare_json(const struct comparison *comparison)
 {
 	struct json_object *document = json_document(), *device = NULL, *map;
-	struct json_object *devices = json_set(document, "devices", json_list());
 	struct pairs pairs = make_pairs(comparison, false);
 
+	json_list_at(document, disk_source.list);
 	for (const struct pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {
 		struct sheet sheet = { .pair = pair };
 
 		if (is_child(pair)) {
 			map = add_child(device, pair);
 		} else {
-			device = json_append(devices, json_map());
+			device = json_append(json_list_at(document, source_of(either_device(pair))->list),
+					     json_map());
 			map = device;
 			json_set(map, "before", pair->devices[BEFORE] ? json_device(pair->devices[BEFORE]) : NULL);
 			json_set(map, "after", pair->devices[AFTER] ? json_device(pair->devices[AFTER]) : NULL);

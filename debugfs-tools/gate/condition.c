@@ -126,7 +126,7 @@ void condition_resolve(struct condition *condition, const struct comparison *com
 	/* A field that only another release of the module has is missing, not misspelt. */
 	if (field)
 		check_aspect(condition, field);
-	else if (!is_disk_field(measure->field) && strcmp(measure->field, ELAPSED))
+	else if (!find_any_known_field(measure->field) && strcmp(measure->field, ELAPSED))
 		die_usage("there is no figure '%s': 'iotally report FILE FILE' shows their names",
 			  measure->field);
 	measure->unit = field ? iotally_field_unit(field) : strstr(measure->field, "_ns") ? IOTALLY_UNIT_NS :

@@ -6,7 +6,6 @@
 
 #include "gate/condition.h"
 #include "gate/gate.h"
-#include "source/disk.h"
 #include "util/message.h"
 
 /* A condition at one pair. */
@@ -49,15 +48,17 @@ static bool is_bystander(const struct measure *measure, const struct pair *pair)
 	count.aspect = ASPECT_COUNT;
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct iotally_device *device = pair->devices[side];
+		const struct source *source;
 
 		if (!device || !iotally_device_is_enabled(device))
 			continue;
-		/* A disk without the field is from an older file. */
+		source = source_of(device);
+		/* A device that lacks a field of its source is from an older file. */
 		if (!measure_field(measure, pair, side) && strcmp(measure->field, ELAPSED) &&
-		    (is_child(pair) || !iotally_device_is_disk(device) || !is_disk_field(measure->field)))
+		    (is_child(pair) || !source->name || !find_known_field(source, measure->field)))
 			continue;
 		if (measure->aspect < ASPECT_MEAN || measure_value(&count, pair, side) != 0 ||
-		    oldest_io_ns(device) >= STALL_NS)
+		    source->oldest_wait_ns(device) >= STALL_NS)
 			return false;
 	}
 	return true;
@@ -172,7 +173,7 @@ static bool has_children(const struct comparison *comparison, const struct pairs
 	for_each_kind(kind, iotally_selection_children(selection)) {
 		bool is_narrowed = kind == IOTALLY_SCOPE_CGROUP &&
 				   !iotally_selection_matches_cgroup(selection, "/");
-		bool found = !is_narrowed && !disks_lack(comparison->windows[AFTER], kind, "read_" DISK_IOS);
+		bool found = !is_narrowed && !lacks_children(comparison->windows[AFTER], kind);
 
 		for (size_t i = 0; i < pairs->count; i++)
 			found |= pairs->items[i].scopes[AFTER].kind == kind;

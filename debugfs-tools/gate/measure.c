@@ -5,69 +5,11 @@
 #include <string.h>
 
 #include "gate/measure.h"
-#include "source/disk.h"
 #include "util/macros.h"
 #include "util/message.h"
 
 /* So many more failures in a hundred can move the 99th percentile. */
 #define DISTORTING_PERCENT	1
-
-/* The words for a family follow the operation's name. */
-static const struct disk_name {
-	const char *name, *words;
-	bool is_family;
-} disk_names[] = {
-	{ DISK_IOS, "I/Os", true },
-	{ DISK_BYTES, "bytes", true },
-	{ DISK_ERRORS, "errors", true },
-	{ DISK_LATENCY, "latency", true },
-	{ DISK_WAIT, "wait time", true },
-	{ DISK_SERVICE, "service time", true },
-	{ DISK_SIZE, "size", true },
-	{ "throttled_ns", "time throttled", true },
-	{ DISK_BUSY, "busy time", false },
-	{ DISK_QUEUED, "time in the queue", false },
-	{ DISK_REFUSED, "refused attempts", false },
-	{ DISK_IN_FLIGHT, "I/Os in flight at the end", false },
-	{ DISK_OLDEST_IN_FLIGHT, "oldest I/O in flight at the end", false },
-	{ DISK_PENDING, "I/Os pending at the end", false },
-	{ DISK_OLDEST_PENDING, "oldest pending I/O at the end", false },
-	{ DISK_FROZEN, "time frozen at the end", false },
-	{ "latency_untimed", "I/Os without a latency", false },
-	{ "bios_chained", "chained bios", false },
-};
-
-/* The operation that a field is named after, or NR_OPERATIONS. */
-static enum operation operation_of(const char *name)
-{
-	enum operation op = 0;
-
-	while (op < NR_OPERATIONS && (strncmp(name, operation_names[op], strlen(operation_names[op])) ||
-				      name[strlen(operation_names[op])] != '_'))
-		op++;
-	return op;
-}
-
-static const struct disk_name *find_disk_name(const char *name)
-{
-	bool is_family = operation_of(name) < NR_OPERATIONS;
-
-	for (size_t i = 0; i < ARRAY_SIZE(disk_names); i++)
-		if (disk_names[i].is_family == is_family &&
-		    !strcmp(disk_names[i].name, is_family ? strchr(name, '_') + 1 : name))
-			return &disk_names[i];
-	return NULL;
-}
-
-bool counts_errors(const struct iotally_field *field)
-{
-	return is_in_family(field, DISK_ERRORS) || !strcmp(iotally_field_name(field), DISK_ERRORS);
-}
-
-bool is_disk_field(const char *name)
-{
-	return find_disk_name(name);
-}
 
 static struct scope scope_of(const struct measure *measure, const struct pair *pair, int side)
 {
@@ -134,7 +76,7 @@ struct figure change_text(const double values[NR_SIDES])
 char *measure_words(const struct measure *measure)
 {
 	static const char *const aspects[] = { "", " per second", ", count", ", mean", ", maximum" };
-	const struct disk_name *known = measure->of_queues ? NULL : find_disk_name(measure->field);
+	const struct known_field *known = measure->of_queues ? NULL : find_any_known_field(measure->field);
 	bool is_family = known && known->is_family;
 	char percentile[32];
 
@@ -147,18 +89,16 @@ char *measure_words(const struct measure *measure)
 
 double failures_that_distort(const struct measure *measure, const struct pair *pair)
 {
-	enum operation op = operation_of(measure->field);
 	double failed[NR_SIDES];
 
-	if (op == NR_OPERATIONS || measure->aspect < ASPECT_MEAN || measure->unit != IOTALLY_UNIT_NS)
+	if (measure->aspect < ASPECT_MEAN || measure->unit != IOTALLY_UNIT_NS)
 		return 0;
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct iotally_device *device = pair->devices[side];
 
-		if (!device)
+		if (!device || !source_of(device)->failed_percent)
 			return 0;
-		failed[side] = 100 * ratio(operation_value_in(device, pair->scopes[side], op, DISK_ERRORS),
-					   operation_value_in(device, pair->scopes[side], op, DISK_IOS));
+		failed[side] = source_of(device)->failed_percent(device, pair->scopes[side], measure->field);
 	}
 	return failed[AFTER] - failed[BEFORE] >= DISTORTING_PERCENT ? failed[AFTER] : 0;
 }

@@ -4,10 +4,8 @@
 #define IOTALLY_MEASURE_H
 
 #include "gate/pairs.h"
+#include "source/source.h"
 #include "util/units.h"
-
-/* An I/O that takes this long has stalled. */
-#define STALL_NS	NSEC_PER_SEC
 
 /* The one figure that is no field: the time that a device's values cover. */
 #define ELAPSED		"elapsed_ns"
@@ -43,12 +41,6 @@ struct figure change_text(const double values[NR_SIDES]);
 
 /* Allocated: "read latency, p99". */
 char *measure_words(const struct measure *measure);
-
-/* Whether a field counts failures that no other such field counts too. */
-bool counts_errors(const struct iotally_field *field);
-
-/* Whether some release of the module gives disks a field of that name. */
-bool is_disk_field(const char *name);
 
 /*
  * Failures are timed too, and are often quick. If @measure is such a time, and failures

@@ -9,16 +9,17 @@ void encoder_open(struct encoder *encoder, const struct format *format)
 	buffer_open(&encoder->output);
 }
 
-static void end_family(struct encoder *encoder)
+void encoder_end_family(struct encoder *encoder)
 {
 	if (encoder->family && encoder->format->end)
 		encoder->format->end(encoder);
+	encoder->family = NULL;
 }
 
 void encoder_add(struct encoder *encoder, const struct family *family, const struct sample *sample)
 {
 	if (family != encoder->family) {
-		end_family(encoder);
+		encoder_end_family(encoder);
 		encoder->family = family;
 		encoder->format->begin(encoder);
 	}
@@ -27,7 +28,7 @@ void encoder_add(struct encoder *encoder, const struct family *family, const str
 
 void encoder_close(struct encoder *encoder)
 {
-	end_family(encoder);
+	encoder_end_family(encoder);
 	fputs(encoder->format->trailer, encoder->output.file);
 	buffer_close(&encoder->output);
 }

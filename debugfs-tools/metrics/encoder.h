@@ -9,7 +9,7 @@
 #include "metrics/tally.h"
 #include "util/output.h"
 
-#define MAX_LABELS	7
+#define MAX_LABELS	10
 
 /* One series, or one histogram. The values of labels are printable UTF-8. */
 struct sample {
@@ -63,6 +63,9 @@ void encoder_open(struct encoder *encoder, const struct format *format);
 
 /* A family's samples must follow each other, and it must last until the next call. */
 void encoder_add(struct encoder *encoder, const struct family *family, const struct sample *sample);
+
+/* End the family now, so that it need not last. */
+void encoder_end_family(struct encoder *encoder);
 
 /* Closes the encoder's output. */
 void encoder_close(struct encoder *encoder);

@@ -29,18 +29,6 @@ static const struct family waiting_family = {
 	.type = FAMILY_GAUGE,
 };
 
-static const struct family device_family = {
-	.name = "iotally_device",
-	.help = "The identity of a device",
-	.type = FAMILY_INFO,
-};
-
-static const struct family enabled_family = {
-	.name = "iotally_enabled",
-	.help = "1 if the device is being counted; 0 if it is disabled",
-	.type = FAMILY_GAUGE,
-};
-
 static const struct family cgroup_family = {
 	.name = "iotally_cgroup",
 	.help = "The names that a cgroup is known by",
@@ -54,8 +42,9 @@ static const struct family over_limit_family = {
 };
 
 /* A device that is exported. */
-struct subject {
+struct exported {
 	const struct iotally_device *device;
+	const struct source_metrics *metrics;
 	const struct identity *identity;
 	char *name;
 	/* Whether it yields more than its info series. */
@@ -67,12 +56,12 @@ struct subject {
 struct scrape {
 	struct exporter *exporter;
 	struct encoder encoder;
-	struct subject *subjects;
+	struct exported *subjects;
 	size_t nr_subjects;
 };
 
 #define for_each_subject(subject, scrape)					\
-	for (struct subject *subject = (scrape)->subjects;			\
+	for (struct exported *subject = (scrape)->subjects;			\
 	     subject < (scrape)->subjects + (scrape)->nr_subjects; subject++)
 
 /* Made for each scrape, because a link under /dev may lead to another disk by then. */
@@ -86,27 +75,32 @@ static char *label_name(const struct iotally_device *device)
 {
 	char *name = escape(iotally_device_name(device), ESCAPE_UTF8);
 
-	for (char *c = name; iotally_device_is_disk(device) && (c = strchr(c, '!'));)
+	for (char *c = name; source_of(device)->name && (c = strchr(c, '!'));)
 		*c = '/';
 	return name;
 }
 
+static int compare_labels(const struct exported *a, const struct exported *b)
+{
+	return strcmp(a->metrics->label, b->metrics->label) ?: strcmp(a->name, b->name);
+}
+
 static int compare_subjects(const void *left, const void *right)
 {
-	const struct subject *a = left, *b = right;
+	const struct exported *a = left, *b = right;
 
-	return strcmp(a->name, b->name) ?: (a->identity->id < b->identity->id ? -1 : 1);
+	return compare_labels(a, b) ?: (a->identity->id < b->identity->id ? -1 : 1);
 }
 
 /* A device that was replaced while the snapshot was read is in it twice. The newer stays. */
 static void drop_namesakes(struct scrape *scrape)
 {
-	struct subject *end = scrape->subjects + scrape->nr_subjects;
+	struct exported *end = scrape->subjects + scrape->nr_subjects;
 	size_t kept = 0;
 
 	qsort(scrape->subjects, scrape->nr_subjects, sizeof(*end), compare_subjects);
 	for_each_subject(subject, scrape) {
-		if (subject + 1 < end && !strcmp(subject->name, subject[1].name))
+		if (subject + 1 < end && !compare_labels(subject, subject + 1))
 			free(subject->name);
 		else
 			scrape->subjects[kept++] = *subject;
@@ -131,8 +125,9 @@ static void read_subjects(struct scrape *scrape, const struct iotally_snapshot *
 	scrape->subjects = allocated(calloc(room, sizeof(*scrape->subjects)));
 	scrape->nr_subjects = count;
 	for (size_t i = 0; i < count; i++)
-		scrape->subjects[i] = (struct subject){
+		scrape->subjects[i] = (struct exported){
 			.device = devices[i],
+			.metrics = &source_of(devices[i])->metrics,
 			.identity = &exporter->identities.entries[i],
 			.name = label_name(devices[i]),
 			.active = exporter->rules.all || !iotally_device_is_idle(devices[i]),
@@ -160,35 +155,43 @@ static void add_label(struct sample *sample, const char *name, const char *value
 		sample->labels[sample->nr_labels++] = (struct label){ name, value };
 }
 
-static void export_info(struct scrape *scrape, const struct subject *subject)
+static void export_info(struct scrape *scrape, const struct family *family, const struct exported *subject)
 {
 	const struct iotally_device *device = subject->device;
 	char *dm_name = escape(iotally_device_dm_name(device) ?: "", ESCAPE_UTF8);
 	char *layer = escape(iotally_device_attr(device, "layer") ?: "", ESCAPE_UTF8);
 	char *source = escape(iotally_source_name(iotally_device_source(device)), ESCAPE_UTF8);
 	struct sample sample = { .reading.value = 1 };
+	char *attrs[ARRAY_SIZE(sample.labels)];
+	size_t nr_attrs = 0;
 
-	add_label(&sample, "device", subject->name);
+	add_label(&sample, subject->metrics->label, subject->name);
 	add_label(&sample, "dm_name", dm_name);
 	add_label(&sample, "layer", layer);
 	add_label(&sample, "model", subject->identity->model);
 	add_label(&sample, "serial", subject->identity->serial);
 	add_label(&sample, "source", source);
 	add_label(&sample, "wwid", subject->identity->wwid);
-	encoder_add(&scrape->encoder, &device_family, &sample);
+	for (const char *const *pair = subject->metrics->info_attrs; pair && *pair; pair += 2) {
+		attrs[nr_attrs] = escape(iotally_device_attr(device, pair[1]) ?: "", ESCAPE_UTF8);
+		add_label(&sample, pair[0], attrs[nr_attrs++]);
+	}
+	encoder_add(&scrape->encoder, family, &sample);
+	while (nr_attrs)
+		free(attrs[--nr_attrs]);
 	free(source);
 	free(layer);
 	free(dm_name);
 }
 
 /* A disabled device is not known to be idle. */
-static void export_enabled(struct scrape *scrape, const struct subject *subject)
+static void export_enabled(struct scrape *scrape, const struct family *family, const struct exported *subject)
 {
 	struct sample sample = { .reading.value = iotally_device_is_enabled(subject->device) };
 
-	add_label(&sample, "device", subject->name);
+	add_label(&sample, subject->metrics->label, subject->name);
 	if (subject->active || !sample.reading.value)
-		encoder_add(&scrape->encoder, &enabled_family, &sample);
+		encoder_add(&scrape->encoder, family, &sample);
 }
 
 static void export_cgroup_info(struct scrape *scrape, const char *path)
@@ -234,7 +237,7 @@ static void export_cgroups(struct scrape *scrape)
 
 /* @child is the label that tells a child from its siblings, or NULL for the device. */
 static void export_tally(struct scrape *scrape, const struct family *family,
-			 const struct subject *subject, const struct tally *tally, const char *child)
+			 const struct exported *subject, const struct tally *tally, const char *child)
 {
 	enum iotally_scope kind = iotally_field_scope(family_shape(family));
 
@@ -250,7 +253,7 @@ static void export_tally(struct scrape *scrape, const struct family *family,
 		if (family->type == FAMILY_HISTOGRAM && !sample.reading.nr_buckets &&
 		    !scrape->exporter->rules.all)
 			continue;
-		add_label(&sample, "device", subject->name);
+		add_label(&sample, subject->metrics->label, subject->name);
 		add_label(&sample, member->label.name, member->label.value);
 		add_label(&sample, iotally_scope_name(kind), child);
 		encoder_add(&scrape->encoder, family, &sample);
@@ -258,7 +261,7 @@ static void export_tally(struct scrape *scrape, const struct family *family,
 }
 
 static void export_queues(struct scrape *scrape, const struct family *family,
-			  const struct subject *subject)
+			  const struct exported *subject)
 {
 	for_each_scope(queue, subject->device, IOTALLY_SCOPE_QUEUE) {
 		struct tally tally = tally_read(subject->device, queue);
@@ -271,7 +274,7 @@ static void export_queues(struct scrape *scrape, const struct family *family,
 }
 
 static void export_family(struct scrape *scrape, const struct family *family,
-			  const struct subject *subject)
+			  const struct exported *subject)
 {
 	enum iotally_scope kind = iotally_field_scope(family_shape(family));
 	struct entries accounts = entries_of(&scrape->exporter->ledger.accounts,
@@ -285,12 +288,30 @@ static void export_family(struct scrape *scrape, const struct family *family,
 		export_tally(scrape, family, subject, &account->tally, account->label);
 }
 
+/* Those of the subjects that share their label with @first. Returns the one after them. */
+static struct exported *export_identities(struct scrape *scrape, struct exported *first)
+{
+	const struct source_metrics *metrics = first->metrics;
+	const struct family info = { .name = metrics->info, .help = metrics->info_help, .type = FAMILY_INFO };
+	const struct family enabled = {
+		.name = metrics->enabled,
+		.help = "1 if the device is being counted; 0 if it is disabled",
+		.type = FAMILY_GAUGE,
+	};
+	struct exported *end = first;
+
+	for (; end < scrape->subjects + scrape->nr_subjects && !strcmp(end->metrics->label, metrics->label); end++)
+		export_info(scrape, &info, end);
+	for (; first < end; first++)
+		export_enabled(scrape, &enabled, first);
+	encoder_end_family(&scrape->encoder);
+	return end;
+}
+
 static void export_devices(struct scrape *scrape, const struct family_list *list)
 {
-	for_each_subject(subject, scrape)
-		export_info(scrape, subject);
-	for_each_subject(subject, scrape)
-		export_enabled(scrape, subject);
+	for (struct exported *first = scrape->subjects; first < scrape->subjects + scrape->nr_subjects;)
+		first = export_identities(scrape, first);
 	if (exporter_children(scrape->exporter) & IOTALLY_CGROUPS)
 		export_cgroups(scrape);
 	for (size_t i = 0; i < list->count; i++)

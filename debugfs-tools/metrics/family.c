@@ -5,15 +5,14 @@
 #include <string.h>
 
 #include "metrics/family.h"
-#include "source/values.h"
+#include "source/source.h"
 #include "util/escape.h"
 #include "util/message.h"
 #include "util/units.h"
 
 #define BUCKETS_PER_OCTAVE	8
-/* 2^-20 s is about a microsecond, and no disk has blocks below 2^9 bytes. */
+/* 2^-20 s is about a microsecond. */
 #define FIRST_LATENCY_EDGE	(-20 * BUCKETS_PER_OCTAVE)
-#define FIRST_DISK_SIZE_EDGE	9
 
 /* Labels that the exporter or Prometheus sets, besides the names of the scopes. */
 static const char *const reserved_labels[] = { "le", "quantile", "job", "instance" };
@@ -23,8 +22,15 @@ static const char *const reserved_suffixes[] = {
 	"", "_total", "_created", "_bucket", "_count", "_sum", "_info",
 };
 
-static bool is_reserved_label(const char *name)
+static const struct source_metrics *metrics_of(const struct family_member *member)
 {
+	return &source_named(iotally_source_name(member->source))->metrics;
+}
+
+static bool is_reserved_label(const struct family_member *member, const char *name)
+{
+	if (!strcmp(name, metrics_of(member)->label))
+		return true;
 	for_each_kind(kind, ~0U)
 		if (!strcmp(name, iotally_scope_name(kind)))
 			return true;
@@ -51,8 +57,8 @@ static char *derive_name(const struct family_member *member, unsigned int attemp
 	const char *ending = "";
 	char *base, *name;
 
-	if (iotally_source_is_primary(member->source))
-		base = format_text("iotally_%s%s%s", kind, *kind ? "_" : "", member->stem);
+	if (metrics_of(member)->prefix)
+		base = format_text("%s_%s%s%s", metrics_of(member)->prefix, kind, *kind ? "_" : "", member->stem);
 	else
 		base = format_text("iotally_driver_%s_%s%s%s", iotally_source_name(member->source),
 				   kind, *kind ? "_" : "", member->stem);
@@ -120,8 +126,8 @@ static void choose_edges(struct family *family, const struct family_member *memb
 	if (iotally_field_kind(member->field) == IOTALLY_KIND_LATENCY) {
 		family->edge_step = BUCKETS_PER_OCTAVE;
 		first = FIRST_LATENCY_EDGE;
-	} else if (iotally_source_is_primary(member->source) && family->unit == IOTALLY_UNIT_BYTES) {
-		first = FIRST_DISK_SIZE_EDGE;
+	} else if (family->unit == IOTALLY_UNIT_BYTES) {
+		first = metrics_of(member)->first_size_edge;
 	}
 	while (first < iotally_field_first_bucket(member->field))
 		first += family->edge_step;
@@ -176,7 +182,7 @@ static void add_field(struct family_list *list, const struct iotally_source *sou
 
 	while (iotally_source_scope_field(source, iotally_field_scope(field), member.index) != field)
 		member.index++;
-	if (iotally_field_family(field) && !is_reserved_label(iotally_field_label(field))) {
+	if (iotally_field_family(field) && !is_reserved_label(&member, iotally_field_label(field))) {
 		member.stem = iotally_field_family(field);
 		member.label.name = iotally_field_label(field);
 		member.label.value = escape(iotally_field_label_value(field), ESCAPE_UTF8);

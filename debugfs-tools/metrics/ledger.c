@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "metrics/ledger.h"
-#include "source/disk.h"
+#include "source/source.h"
 #include "util/escape.h"
 #include "util/message.h"
 
@@ -171,12 +171,13 @@ static int compare_candidates(const void *left, const void *right)
 
 static uint64_t count_ios(const struct iotally_device *device, const struct entry *account)
 {
+	const char *activity = source_of(device)->metrics.activity;
 	const struct scope scope = { account->kind, 0 };
 	const struct iotally_field *field;
 	uint64_t ios = 0;
 
 	for_each_field(field, device, scope)
-		if (is_in_family(field, DISK_IOS))
+		if (is_in_family(field, activity) || !strcmp(iotally_field_name(field), activity))
 			ios += tally_field(&account->tally, field_index).value;
 	return ios;
 }

@@ -69,7 +69,7 @@ static bool read_slice(struct slice *slice, const struct iotally_device *device,
 		any |= slice->bytes[i] > 0;
 	}
 	for_each_field(field, device, WHOLE_DEVICE)
-		if (counts_errors(field))
+		if (field_role(device, field) == ROLE_ERRORS)
 			slice->errors += fmax(real_value(device, WHOLE_DEVICE, field), 0);
 	slice->stall_ns = slowest_ns >= STALL_NS ? slowest_ns : 0;
 	return any || slice->errors || slice->stall_ns;

@@ -69,7 +69,7 @@ unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigne
 	unsigned int missing = 0, unexplained;
 
 	for_each_kind(kind, kinds & KEYED_KINDS)
-		if (disks_lack(snapshot, kind, "read_" DISK_IOS))
+		if (lacks_children(snapshot, kind))
 			missing |= 1U << kind;
 	if (limit && !said_limit)
 		say("%s", limit);

@@ -7,13 +7,6 @@
 #include "source/disk.h"
 #include "util/message.h"
 
-const char *const operation_names[NR_OPERATIONS] = {
-	[OP_READ] = "read",
-	[OP_WRITE] = "write",
-	[OP_DISCARD] = "discard",
-	[OP_FLUSH] = "flush",
-};
-
 const struct iotally_field *operation_field_in(const struct iotally_device *device,
 					       struct scope scope, enum operation operation,
 					       const char *family)
@@ -52,20 +45,14 @@ double oldest_io_ns(const struct iotally_device *device)
 		    value_of(device, WHOLE_DEVICE, DISK_OLDEST_IN_FLIGHT));
 }
 
-bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scope, const char *name)
+bool disks_lack_latency(const struct iotally_snapshot *snapshot)
 {
 	const struct iotally_device *device;
 
 	for (size_t i = 0; (device = iotally_snapshot_device(snapshot, i)); i++)
-		if (iotally_device_is_disk(device) &&
-		    !iotally_source_find(iotally_device_source(device), scope, name))
+		if (iotally_device_is_disk(device) && !find_field(device, WHOLE_DEVICE, "read_" DISK_LATENCY))
 			return true;
 	return false;
-}
-
-bool disks_lack_latency(const struct iotally_snapshot *snapshot)
-{
-	return disks_lack(snapshot, IOTALLY_SCOPE_DEVICE, "read_" DISK_LATENCY);
 }
 
 bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count)

@@ -3,7 +3,7 @@
 #ifndef IOTALLY_DISK_H
 #define IOTALLY_DISK_H
 
-#include "source/values.h"
+#include "source/source.h"
 
 /* Families, with a field for each operation. A queue has some of them as plain fields. */
 #define DISK_IOS		"ios"
@@ -15,6 +15,9 @@
 #define DISK_SIZE		"size_bytes"
 #define DISK_THROTTLED		"throttled_ns"
 
+/* A family with a field for each status. */
+#define DISK_ERRORS_BY_STATUS	"errors_by_status"
+
 /* Single fields. */
 #define DISK_BUSY		"busy_ns"
 #define DISK_QUEUED		"queued_ns"
@@ -24,11 +27,10 @@
 #define DISK_PENDING		"pending"
 #define DISK_OLDEST_PENDING	"oldest_pending_ns"
 #define DISK_FROZEN		"frozen_ns"
+#define DISK_BIOS_CHAINED	"bios_chained"
+#define DISK_LATENCY_UNTIMED	"latency_untimed"
 #define DISK_THROTTLED_UNTIMED	"throttled_untimed"
 #define DISK_QUEUE_UNTIMED	"untimed"
-
-enum operation { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, NR_OPERATIONS };
-extern const char *const operation_names[NR_OPERATIONS];
 
 /* The member of @family for an operation, such as read_ios, or NULL. */
 const struct iotally_field *operation_field_in(const struct iotally_device *device,
@@ -47,10 +49,10 @@ double queue_mean_ns(const struct iotally_device *device, struct scope queue);
 /* The age of the oldest I/O that is not complete, as far as the module can see it. */
 double oldest_io_ns(const struct iotally_device *device);
 
-/* Whether the snapshot has disks, and their source lacks the field @name of @scope. */
-bool disks_lack(const struct iotally_snapshot *snapshot, enum iotally_scope scope, const char *name);
+/* disk_troubles.c */
+void disk_find_troubles(const struct iotally_device *disk, struct trouble troubles[MAX_TROUBLES]);
 
-/* Whether it has disks without the latency fields, as a file of version 1.0 has. */
+/* Whether the snapshot has disks without the latency fields, as a file of version 1.0 has. */
 bool disks_lack_latency(const struct iotally_snapshot *snapshot);
 
 /* How many disks the module has no memory for yet. False if it does not tell. */

@@ -12,6 +12,23 @@ const struct percentile percentiles[NR_PERCENTILES] = {
 	{ "p50", 50 }, { "p90", 90 }, { "p99", 99 }, { "p99_9", 99.9 }, { "max", 100 },
 };
 
+const char *const operation_names[NR_OPERATIONS] = {
+	[OP_READ] = "read",
+	[OP_WRITE] = "write",
+	[OP_DISCARD] = "discard",
+	[OP_FLUSH] = "flush",
+};
+
+enum operation operation_of(const char *name)
+{
+	enum operation op = 0;
+
+	while (op < NR_OPERATIONS && (strncmp(name, operation_names[op], strlen(operation_names[op])) ||
+				      name[strlen(operation_names[op])] != '_'))
+		op++;
+	return op;
+}
+
 /* The indexes that a scope stands for: from *@first, and below the result. */
 static size_t index_range(const struct iotally_device *device, struct scope scope, size_t *first)
 {
@@ -89,6 +106,11 @@ bool is_in_family(const struct iotally_field *field, const char *family)
 bool is_primary(const struct iotally_device *device)
 {
 	return iotally_source_is_primary(iotally_device_source(device));
+}
+
+double plus(double a, double b)
+{
+	return isnan(a) ? b : isnan(b) ? a : a + b;
 }
 
 double per_second(const struct iotally_device *device, double value)

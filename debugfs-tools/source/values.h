@@ -36,6 +36,13 @@ static inline enum iotally_scope next_kind(unsigned int kinds, enum iotally_scop
 /* A bit that goes with those of enum iotally_children. */
 #define WITH_QUEUES	(1U << IOTALLY_SCOPE_QUEUE)
 
+/* What the members of a family may be named after, as in read_ios. */
+enum operation { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, NR_OPERATIONS };
+extern const char *const operation_names[NR_OPERATIONS];
+
+/* The operation that a field is named after, or NR_OPERATIONS. */
+enum operation operation_of(const char *name);
+
 /* The percentiles of a summary. */
 #define NR_PERCENTILES	5
 extern const struct percentile {
@@ -78,6 +85,8 @@ bool is_in_family(const struct iotally_field *field, const char *family);
  */
 bool is_primary(const struct iotally_device *device);
 
+/* Absent only if both are. */
+double plus(double a, double b);
 double per_second(const struct iotally_device *device, double value);
 double histogram_mean(const struct iotally_histogram *histogram);
 double histogram_percentile(const struct iotally_histogram *histogram, double percent);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "helpers.h"
+#include "source/disk_columns.h"
 #include "util/escape.h"
-#include "view/columns.h"
 
 TEST(figures_have_three_digits)
 {
@@ -28,7 +28,7 @@ TEST(figures_have_three_digits)
 
 TEST(no_column_outgrows_its_width)
 {
-	for (const struct column *column = all_columns; column->name; column++) {
+	for (const struct column *column = disk_columns; column->name; column++) {
 		assert_in_range(strlen(column->name), 1, column->width);
 		for (double value = column->format == FORMAT_REAL ? 1e-4 : 1; value < 1e18; value *= 1.003)
 			assert_in_range(strlen(column_text(column, value).text), 1, column->width);

@@ -8,7 +8,6 @@
 #include "select/input.h"
 #include "select/select.h"
 #include "top/feed.h"
-#include "top/frame.h"
 #include "util/message.h"
 
 void live_start(struct live *live, const struct iotally_selection *selection)
@@ -40,9 +39,20 @@ void live_free(struct live *live)
 	pressures_free(&live->pressures);
 }
 
+static double longest_age_ns(const struct iotally_device *device)
+{
+	const struct iotally_field *field;
+	double longest = NAN;
+
+	for_each_field(field, device, WHOLE_DEVICE)
+		if (field_role(device, field) == ROLE_AGE)
+			longest = fmax(longest, real_value(device, WHOLE_DEVICE, field));
+	return longest;
+}
+
 static void note_interval(const struct interval *interval, void *data)
 {
-	const struct iotally_device *disk;
+	const struct iotally_device *device;
 	struct stored *stored = data;
 
 	stored->intervals = allocated(reallocarray(stored->intervals, stored->count + 1,
@@ -52,13 +62,12 @@ static void note_interval(const struct interval *interval, void *data)
 	};
 	if (interval->is_gap)
 		return;
-	for_each_selected(disk, interval->window, stored->selection) {
+	for_each_selected(device, interval->window, stored->selection) {
 		double slowest_ns;
 
-		if (!iotally_device_is_disk(disk) || iotally_device_is_idle(disk))
+		if (source_of(device) != stored->source || iotally_device_is_idle(device))
 			continue;
-		slowest_ns = fmax(fmax(disk_figure(disk, "latmax"), disk_figure(disk, "max")),
-				  fmax(disk_figure(disk, "frozen"), oldest_io_ns(disk)));
+		slowest_ns = fmax(longest_wait_ns(device, WHOLE_DEVICE), longest_age_ns(device));
 		if (slowest_ns > stored->worst_ns) {
 			stored->worst_ns = slowest_ns;
 			stored->worst = stored->count - 1;
@@ -66,10 +75,12 @@ static void note_interval(const struct interval *interval, void *data)
 	}
 }
 
-void stored_open(struct stored *stored, const struct span *span,
+void stored_open(struct stored *stored, const struct span *span, const struct source *source,
 		 const struct iotally_selection *selection)
 {
-	*stored = (struct stored){ .span = *span, .selection = selection, .position = WHOLE_SPAN };
+	*stored = (struct stored){
+		.span = *span, .source = source, .selection = selection, .position = WHOLE_SPAN
+	};
 	stored->total = replay_intervals(span, selection, note_interval, stored);
 }
 

@@ -4,6 +4,7 @@
 #define IOTALLY_TOP_FEED_H
 
 #include "history/replay.h"
+#include "source/source.h"
 #include "top/cgroupfs.h"
 #include "util/schedule.h"
 
@@ -37,7 +38,8 @@ void live_free(struct live *live);
  * @worst_ns: how slow that was
  * @position: the index that is shown, or WHOLE_SPAN
  * @window: the interval at @position; NULL for a gap and for WHOLE_SPAN
- * @selection: the disks that @worst is about
+ * @source: whose devices @worst is about
+ * @selection: which of them
  */
 struct stored {
 	struct span span;
@@ -47,10 +49,11 @@ struct stored {
 	double worst_ns;
 	size_t position;
 	struct iotally_snapshot *window;
+	const struct source *source;
 	const struct iotally_selection *selection;
 };
 
-void stored_open(struct stored *stored, const struct span *span,
+void stored_open(struct stored *stored, const struct span *span, const struct source *source,
 		 const struct iotally_selection *selection);
 
 /* Returns false if the data cannot be read a second time, as from a pipe. */

@@ -1,36 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choose the disks of a frame, and build the rest from them. */
+/* Choose the devices of a frame, and build the rest from them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "gate/measure.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "top/frame.h"
 #include "util/message.h"
 
-/* What decides a disk's place in the table. */
+/* What decides a device's place in the table. */
 struct ranked {
-	const struct iotally_device *disk;
+	const struct iotally_device *device;
 	bool is_troubled;
-	double utilisation;
+	double load;
 };
 
-double disk_figure(const struct iotally_device *disk, const char *name)
+double device_figure(const struct iotally_device *device, const struct column *column)
 {
-	const struct column **columns = columns_parse(name, "");
-	double value = column_value(columns[0], disk, WHOLE_DEVICE);
+	double value = column_value(column, device, WHOLE_DEVICE);
 
-	free(columns);
-	/* A disabled disk is not known to be idle. */
-	return !value && !iotally_device_is_enabled(disk) ? NAN : value;
+	/* A disabled device is not known to be idle. */
+	return !value && !iotally_device_is_enabled(device) ? NAN : value;
 }
 
-bool is_troubled(const struct iotally_device *disk)
+bool is_troubled(const struct iotally_device *device)
 {
-	return oldest_io_ns(disk) >= STALL_NS || disk_figure(disk, "frozen") > 0 ||
-	       disk_figure(disk, "errs") > 0;
+	struct trouble troubles[MAX_TROUBLES] = {};
+	bool any = false;
+
+	source_of(device)->top->find_troubles(device, troubles);
+	for (size_t i = 0; i < MAX_TROUBLES; i++) {
+		any |= troubles[i].sentence != NULL;
+		free(troubles[i].sentence);
+	}
+	return any;
 }
 
 static int compare_ranked(const void *left, const void *right)
@@ -38,53 +42,57 @@ static int compare_ranked(const void *left, const void *right)
 	const struct ranked *a = left, *b = right;
 
 	return b->is_troubled - a->is_troubled ?:
-	       (a->utilisation < b->utilisation) - (a->utilisation > b->utilisation) ?:
-	       compare_devices(a->disk, b->disk);
+	       (a->load < b->load) - (a->load > b->load) ?:
+	       compare_devices(a->device, b->device);
 }
 
-static bool is_chosen(const struct iotally_device *disk, const struct choices *choices)
+static bool is_chosen(const struct iotally_device *device, const struct choices *choices)
 {
-	return choices->disk && !strcmp(choices->disk, iotally_device_name(disk));
+	return choices->device && !strcmp(choices->device, iotally_device_name(device));
 }
 
-/* Fill @frame's disks, and @counted with those whose cgroups are wanted. */
-static void choose_disks(struct frame *frame, const struct choices *choices,
-			 const struct iotally_device **counted, size_t room)
+/* Fill @frame's devices, and @counted with those whose cgroups are wanted. */
+static void choose_devices(struct frame *frame, const struct choices *choices,
+			   const struct iotally_device **counted, size_t room)
 {
+	const struct column *load = find_column(frame->source->top->columns, frame->source->top->load);
 	struct ranked *ranked = allocated(calloc(room, sizeof(*ranked)));
-	const struct iotally_device *disk;
+	const struct iotally_device *device;
 
-	for_each_selected(disk, frame->window, choices->selection) {
-		if (!iotally_device_is_disk(disk))
+	for_each_selected(device, frame->window, choices->selection) {
+		if (source_of(device) != frame->source)
 			continue;
-		if (!choices->disk || is_chosen(disk, choices))
-			*counted++ = disk;
-		/* In steps of ten, so that equally busy disks do not keep changing places. */
-		if (!is_quiet(disk) || choices->names_devices || is_chosen(disk, choices))
-			ranked[frame->nr_disks++] = (struct ranked){
-				disk, is_troubled(disk), round(fmax(disk_figure(disk, "%util"), 0) / 10)
+		if (!choices->device || is_chosen(device, choices))
+			*counted++ = device;
+		/* In steps of ten, so that equally busy devices do not keep changing places. */
+		if (!is_quiet(device) || choices->names_devices || is_chosen(device, choices))
+			ranked[frame->nr_devices++] = (struct ranked){
+				device, is_troubled(device), round(fmax(device_figure(device, load), 0) / 10)
 			};
 		else
 			frame->nr_idle++;
 	}
-	qsort(ranked, frame->nr_disks, sizeof(*ranked), compare_ranked);
-	frame->disks = allocated(calloc(room, sizeof(*frame->disks)));
-	for (size_t i = 0; i < frame->nr_disks; i++)
-		frame->disks[i] = ranked[i].disk;
+	qsort(ranked, frame->nr_devices, sizeof(*ranked), compare_ranked);
+	frame->devices = allocated(calloc(room, sizeof(*frame->devices)));
+	for (size_t i = 0; i < frame->nr_devices; i++)
+		frame->devices[i] = ranked[i].device;
 	free(ranked);
 }
 
 struct frame frame_build(const struct iotally_snapshot *window, const struct choices *choices,
 			 const struct pressures *pressures)
 {
-	struct frame frame = { .window = window, .pressure = pressure_of(pressures, "/") };
+	struct frame frame = {
+		.source = choices->source, .window = window, .pressure = pressure_of(pressures, "/")
+	};
 	size_t room = iotally_snapshot_nr_devices(window) + 1;
 	const struct iotally_device **counted = allocated(calloc(room, sizeof(*counted)));
 	struct usage *usages;
 
 	say_missing_scopes(window, IOTALLY_CGROUPS);
-	choose_disks(&frame, choices, counted, room);
-	usages = stack_usages(window, counted);
+	choose_devices(&frame, choices, counted, room);
+	usages = list_usages(counted);
+	frame.source->top->weigh(window, counted, usages);
 	frame.rows = rows_build(usages, choices, pressures);
 	frame_add_notes(&frame, choices);
 	free(usages);
@@ -94,7 +102,7 @@ struct frame frame_build(const struct iotally_snapshot *window, const struct cho
 
 void frame_free(struct frame *frame)
 {
-	free(frame->disks);
+	free(frame->devices);
 	rows_free(&frame->rows);
 	lines_free(&frame->alerts);
 	lines_free(&frame->hints);

@@ -4,16 +4,16 @@
 #include "util/json.h"
 #include "view/summary.h"
 
-static struct json_object *disk_json(const struct iotally_device *disk)
+static struct json_object *device_json(const struct iotally_device *device)
 {
-	struct json_object *map = json_device(disk), *columns = json_set(map, "columns", json_map());
+	struct json_object *map = json_device(device), *columns = json_set(map, "columns", json_map());
 
-	for (const struct column *column = all_columns; column->name; column++)
-		json_set(columns, column->name, json_real(disk_figure(disk, column->name)));
+	for (const struct column *column = source_of(device)->top->columns; column->name; column++)
+		json_set(columns, column->name, json_real(device_figure(device, column)));
 	return map;
 }
 
-static struct json_object *row_json(const struct row *row)
+static struct json_object *row_json(const struct row *row, const struct column *table)
 {
 	struct json_object *map = json_map(), *columns;
 
@@ -22,12 +22,12 @@ static struct json_object *row_json(const struct row *row)
 	json_set(map, "unit", json_text(row->name.unit));
 	json_set(map, "container_id", json_text(row->name.container_id));
 	json_set(map, "pod_uid", json_text(row->name.pod_uid));
-	json_set(map, "device", json_text(row->disk ? iotally_device_name(row->disk) : NULL));
+	json_set(map, "device", json_text(row->device ? iotally_device_name(row->device) : NULL));
 	json_set(map, "folded", json_flag(row->is_folded));
 	json_set(map, "removed", json_flag(row->is_removed));
 	columns = json_set(map, "columns", json_map());
-	for (enum row_column column = 0; column < NR_ROW_COLUMNS; column++)
-		json_set(columns, row_columns[column].name, json_real(row->values[column]));
+	for (size_t i = 0; table[i].name; i++)
+		json_set(columns, table[i].name, json_real(row->values[i]));
 	return map;
 }
 
@@ -46,10 +46,10 @@ void frame_print_json(const struct frame *frame)
 							 iotally_snapshot_elapsed_ns(frame->window));
 	struct json_object *cgroups = json_set(document, "cgroups", json_list());
 
-	for (size_t i = 0; i < frame->nr_disks; i++)
-		json_append(json_object_object_get(document, "devices"), disk_json(frame->disks[i]));
+	for (size_t i = 0; i < frame->nr_devices; i++)
+		json_append(json_list_at(document, frame->source->list), device_json(frame->devices[i]));
 	for (size_t i = 0; i < frame->rows.count; i++)
-		json_append(cgroups, row_json(&frame->rows.items[i]));
+		json_append(cgroups, row_json(&frame->rows.items[i], frame->source->top->row_columns));
 	json_set(document, "pressure_percent", json_real(frame->pressure));
 	json_set(document, "alerts", notes_json(&frame->alerts));
 	json_set(document, "hints", notes_json(&frame->hints));

@@ -12,25 +12,12 @@
 #define CONTROL_L	12
 #define ESCAPE		27
 
-static const struct {
-	int key;
-	enum row_column column;
-} sort_keys[] = {
-	{ 'i', ROW_IOS }, { 'b', ROW_MIB }, { 'l', ROW_P99 }, { 't', ROW_THROTTLED },
-	{ 's', ROW_SHARE }, { 'p', ROW_PRESSURE }, { 'e', ROW_ERRORS }, { 'n', ROW_NAME },
-};
-
-void add_key_help(struct lines *lines)
+void add_key_help(struct lines *lines, const struct source *source)
 {
 	static const char *const help[] = {
-		"s           Sort by share of service time (%svc)",
-		"i, b        Sort by I/Os or by bytes: who uses the disk",
-		"l           Sort by latency (lat99): who suffers",
-		"t           Sort by time under io.max (throttled)",
-		"p           Sort by time with a task waiting (%psi)",
-		"e, n        Sort by errors or by name",
-		"d, D        Show the cgroups of the next or previous disk",
-		"Esc         Show those of all disks",
+		"n           Sort by name",
+		"d, D        Show the cgroups of the next or previous device",
+		"Esc         Show those of all devices",
 		"-, +        Fold cgroups into their parents, or unfold them",
 		"c           Show paths or names",
 		"Up, Down    Scroll; also PgUp, PgDn, Home and End",
@@ -41,30 +28,33 @@ void add_key_help(struct lines *lines)
 	};
 
 	lines_add(lines, STYLE_HEADING, format_text("Key         Effect"));
+	for (const struct sort_key *sort = source->top->sort_keys; sort->key; sort++)
+		if (sort->help)
+			lines_add(lines, STYLE_PLAIN, allocated(strdup(sort->help)));
 	for (size_t i = 0; i < ARRAY_SIZE(help); i++)
 		lines_add(lines, STYLE_PLAIN, allocated(strdup(help[i])));
 }
 
-/* Go by name, which unlike the table's order holds still. Past the last come all disks. */
-static void choose_disk(struct screen *screen, int direction)
+/* Go by name, which unlike the table's order holds still. Past the last come all devices. */
+static void choose_device(struct screen *screen, int direction)
 {
 	const struct iotally_device *current = NULL, *next = NULL;
 	const struct frame *frame = &screen->frame;
 	struct choices *choices = screen->choices;
 
-	for (size_t i = 0; i < frame->nr_disks; i++)
-		if (!strcmp(choices->disk ?: "", iotally_device_name(frame->disks[i])))
-			current = frame->disks[i];
-	for (size_t i = 0; direction && i < frame->nr_disks; i++) {
-		const struct iotally_device *disk = frame->disks[i];
+	for (size_t i = 0; i < frame->nr_devices; i++)
+		if (!strcmp(choices->device ?: "", iotally_device_name(frame->devices[i])))
+			current = frame->devices[i];
+	for (size_t i = 0; direction && i < frame->nr_devices; i++) {
+		const struct iotally_device *device = frame->devices[i];
 
-		if ((!current || (direction * compare_devices(disk, current) > 0 &&
-				  strcmp(choices->disk, iotally_device_name(disk)))) &&
-		    (!next || direction * compare_devices(disk, next) < 0))
-			next = disk;
+		if ((!current || (direction * compare_devices(device, current) > 0 &&
+				  strcmp(choices->device, iotally_device_name(device)))) &&
+		    (!next || direction * compare_devices(device, next) < 0))
+			next = device;
 	}
-	free(choices->disk);
-	choices->disk = next ? allocated(strdup(iotally_device_name(next))) : NULL;
+	free(choices->device);
+	choices->device = next ? allocated(strdup(iotally_device_name(next))) : NULL;
 }
 
 static void fold(struct screen *screen, bool deeper)
@@ -109,14 +99,17 @@ static void step_by_key(struct screen *screen, int key)
 
 static bool choose_by_key(struct screen *screen, int key)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++) {
-		if (key == sort_keys[i].key) {
-			screen->choices->sort = sort_keys[i].column;
-			return true;
-		}
-	}
-	if (key == 'd' || key == 'D' || key == ESCAPE)
-		choose_disk(screen, key == ESCAPE ? 0 : key == 'd' ? 1 : -1);
+	const struct source_top *top = screen->choices->source->top;
+	const struct sort_key *sort = top->sort_keys;
+
+	while (sort->key && sort->key != key)
+		sort++;
+	if (sort->key)
+		screen->choices->sort = find_column(top->row_columns, sort->column);
+	else if (key == 'n')
+		screen->choices->sort = NULL;
+	else if (key == 'd' || key == 'D' || key == ESCAPE)
+		choose_device(screen, key == ESCAPE ? 0 : key == 'd' ? 1 : -1);
 	else if (key == '-' || key == '+' || key == '=')
 		fold(screen, key != '-');
 	else

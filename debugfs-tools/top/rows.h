@@ -1,43 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The table of cgroups: a row for each, over all its disks. */
+/* The table of cgroups: a row for each, over all its devices. */
 #ifndef IOTALLY_TOP_ROWS_H
 #define IOTALLY_TOP_ROWS_H
 
 #include "host/cgroup_name.h"
+#include "source/source.h"
 #include "top/cgroupfs.h"
-#include "top/stack.h"
-#include "view/columns.h"
 
-enum row_column {
-	ROW_IOS, ROW_READS, ROW_WRITES, ROW_MIB, ROW_READ_MIB, ROW_WRITE_MIB,
-	ROW_MEAN, ROW_P50, ROW_P99, ROW_MAX, ROW_READ_P99, ROW_WRITE_P99,
-	ROW_THROTTLED, ROW_SHARE, ROW_PRESSURE, ROW_ERRORS,
-	NR_ROW_COLUMNS,
-	/* Only for sorting. */
-	ROW_NAME = NR_ROW_COLUMNS
-};
-
-/* These have no function to compute them: a row has their values. */
-extern const struct column row_columns[NR_ROW_COLUMNS + 1];
-
-/* The column of that name, or -1. */
-int find_row_column(const char *name);
+#define MAX_COLUMNS	24
 
 /**
  * struct choices - what the user wants to see
+ * @source: whose devices
  * @selection: the devices and cgroups of the command line
  * @names_devices: the command line has devices, so idle ones are shown too
- * @disk: the one disk whose cgroups are shown, or NULL
+ * @device: the one device whose cgroups are shown, or NULL
  * @depth: deeper cgroups are folded into their ancestors; 0 for no limit
- * @sort: the order of rows
+ * @sort: the column that orders the rows, or NULL for their names
  * @paths: rows are called by their paths
  */
 struct choices {
+	const struct source *source;
 	struct iotally_selection *selection;
 	bool names_devices;
-	char *disk;
+	char *device;
 	unsigned int depth;
-	enum row_column sort;
+	const struct column *sort;
 	bool paths;
 };
 
@@ -46,20 +34,23 @@ struct choices {
  * @path: from the root, or the name of a reserved row
  * @name: what @path says
  * @label: for the table, where no other row has the same. It is not escaped.
- * @disk: where it spent most time, or NULL
- * @on_other_disks: it did I/O on more disks than that
+ * @device: where it spent most time, or NULL
+ * @on_other_devices: it did I/O on more devices than that
  * @is_folded: it has descendants' I/O
  * @is_removed: all of its cgroups are gone
  * @is_overflow: it is "(other)"
- * @values: NAN where absent
+ * @share: of all blame, in percent
+ * @pressure: in percent
+ * @errors: how much of its I/O failed
+ * @values: for each of the source's columns of rows. All figures are NAN where absent.
  */
 struct row {
 	char *path;
 	struct cgroup_name name;
 	char *label;
-	const struct iotally_device *disk;
-	bool on_other_disks, is_folded, is_removed, is_overflow;
-	double values[NR_ROW_COLUMNS];
+	const struct iotally_device *device;
+	bool on_other_devices, is_folded, is_removed, is_overflow;
+	double share, pressure, errors, values[MAX_COLUMNS];
 };
 
 /**

@@ -12,7 +12,7 @@
 #include "util/output.h"
 
 /* The cgroups get what these leave. */
-#define DISK_ROWS	MAX(LINES / 4, 2)
+#define DEVICE_ROWS	MAX(LINES / 4, 2)
 #define NOTE_ROWS	MAX(LINES / 6, 1)
 
 static void rebuild(struct screen *screen)
@@ -59,12 +59,26 @@ static void add_status(struct lines *lines, const struct screen *screen)
 	buffer_open(&line);
 	if (count > screen->page_rows)
 		fprintf(line.file, "%zu-%zu of ", screen->first_row + 1, screen->first_row + screen->page_rows);
-	fprintf(line.file, "%zu cgroup%s on %s, by %s", count, count == 1 ? "" : "s",
-		choices->disk ?: choices->names_devices ? "these disks" : "all disks",
-		row_columns[choices->sort].name);
+	fprintf(line.file, "%zu cgroup%s on ", count, count == 1 ? "" : "s");
+	if (choices->device)
+		fputs(choices->device, line.file);
+	else
+		fprintf(line.file, "%s %ss", choices->names_devices ? "these" : "all", choices->source->noun);
+	fprintf(line.file, ", by %s", choices->sort ? choices->sort->name : "name");
 	if (choices->depth)
 		fprintf(line.file, ", to depth %u", choices->depth);
 	lines_add(lines, STYLE_TITLE, buffer_close(&line));
+}
+
+static char *list_live_keys(const struct source *source)
+{
+	struct buffer line;
+
+	fputs("Sort:", buffer_open(&line));
+	for (const struct sort_key *sort = source->top->sort_keys; sort->key; sort++)
+		fprintf(line.file, " %c", sort->key);
+	fprintf(line.file, " n  d %s  -/+ fold  ? keys  q quit", source->noun);
+	return buffer_close(&line);
 }
 
 static void add_keys(struct lines *footer, const struct screen *screen)
@@ -77,7 +91,7 @@ static void add_keys(struct lines *footer, const struct screen *screen)
 	else if (screen->is_paused)
 		text = format_text("PAUSED  Space go on  ? keys  q quit");
 	else if (!stored)
-		text = format_text("Sort: i b l t s p e n  d disk  -/+ fold  ? keys  q quit");
+		text = list_live_keys(screen->choices->source);
 	else if (stored->position == WHOLE_SPAN)
 		text = format_text("Whole span  Left/Right step  w worst  ? keys  q quit");
 	else
@@ -92,7 +106,7 @@ static void add_tables(struct lines *body, struct screen *screen, size_t footer_
 	size_t count = frame->rows.count;
 
 	add_title(body, frame);
-	add_disk_table(body, frame, screen->choices, COLS, DISK_ROWS);
+	add_device_table(body, frame, screen->choices, COLS, DEVICE_ROWS);
 	add_notes(body, &frame->alerts);
 	lines_add(body, STYLE_PLAIN, allocated(strdup("")));
 
@@ -115,7 +129,7 @@ static void draw(struct screen *screen)
 	add_keys(&footer, screen);
 
 	if (screen->shows_help)
-		add_key_help(&body);
+		add_key_help(&body, screen->choices->source);
 	else if (screen->frame.window)
 		add_tables(&body, screen, footer.count);
 	else if (stored)

@@ -33,6 +33,6 @@ void screen_run(struct screen *screen);
 
 /* keys.c */
 void screen_press(struct screen *screen, int key);
-void add_key_help(struct lines *lines);
+void add_key_help(struct lines *lines, const struct source *source);
 
 #endif /* IOTALLY_TOP_SCREEN_H */

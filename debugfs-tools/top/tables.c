@@ -15,43 +15,19 @@
 #define EASY_NAME_WIDTH	32
 /* In a file, a longer name moves only its own figures to the right. */
 #define MAX_NAME_WIDTH	48
-#define MAX_DISK_WIDTH	16
-#define MAX_COLUMNS	24
-
-/* Each table's columns, from the widest choice to the narrowest. */
-enum { WIDE, NORMAL, NARROW, NARROWEST, NR_LAYOUTS };
-
-static const char *const disk_layouts[NR_LAYOUTS] = {
-	[WIDE] = RATE_COLUMNS ",lat,lat50,lat99,latmax,r_lat99,w_lat99,svc,svc99,aqu-sz,%util,errs,pending,oldest",
-	[NORMAL] = RATE_COLUMNS ",lat50,lat99,svc99,%util,errs,pending,oldest",
-	[NARROW] = RATE_COLUMNS ",lat50,lat99,svc99,%util,oldest",
-	[NARROWEST] = "rMB/s,wMB/s,lat99,svc99,%util,oldest",
-};
-
-static const char *const row_layouts[NR_LAYOUTS] = {
-	[WIDE] = RATE_COLUMNS ",lat,lat50,lat99,latmax,r_lat99,w_lat99,throttled,%svc,%psi,errs",
-	[NORMAL] = RATE_COLUMNS ",lat50,lat99,throttled,%svc,%psi,errs",
-	[NARROW] = RATE_COLUMNS ",lat50,lat99,throttled,%svc,%psi",
-	[NARROWEST] = "tps,MB/s,lat99,throttled,%svc,%psi",
-};
-
-/* In their place while a cgroup has errors. */
-static const char *const failing_row_layouts[NR_LAYOUTS] = {
-	[NARROW] = RATE_COLUMNS ",lat99,throttled,%svc,%psi,errs",
-	[NARROWEST] = "tps,lat99,throttled,%svc,%psi,errs",
-};
+#define MAX_DEVICE_WIDTH	16
 
 /**
  * struct layout - the places in both tables, whose names and first figures line up
- * @disk_columns: ends with NULL
+ * @device_columns: ends with NULL
  * @row_columns: the same
  * @name_width: of the first column
- * @disk_width: of the cgroups' last column, or 0 if there is no room for it
+ * @device_width: of the cgroups' last column, or 0 if there is no room for it
  * @cuts: longer names are shortened
  */
 struct layout {
-	const struct column *disk_columns[MAX_COLUMNS], *row_columns[MAX_COLUMNS];
-	int name_width, disk_width;
+	const struct column *device_columns[MAX_COLUMNS], *row_columns[MAX_COLUMNS];
+	int name_width, device_width;
 	bool cuts;
 };
 
@@ -62,8 +38,7 @@ static int pick_columns(const struct column **columns, const char *names, const 
 	int width = 0;
 
 	for (; (name = strsep(&rest, ",")); columns++) {
-		for (*columns = table; strcmp((*columns)->name, name);)
-			++*columns;
+		*columns = find_column(table, name);
 		width += 1 + (*columns)->width;
 	}
 	*columns = NULL;
@@ -71,20 +46,20 @@ static int pick_columns(const struct column **columns, const char *names, const 
 	return width;
 }
 
-/* Allocated. On the screen, the disk whose cgroups are shown is marked. */
-static char *disk_label(const struct iotally_device *disk, const struct choices *choices)
+/* Allocated. On the screen, the device whose cgroups are shown is marked. */
+static char *device_title(const struct iotally_device *device, const struct choices *choices)
 {
-	char *label = device_label(disk, WHOLE_DEVICE), *marked;
+	char *label = device_label(device, WHOLE_DEVICE), *marked;
 
-	marked = format_text("%s%s", strcmp(choices->disk ?: "", iotally_device_name(disk)) ? "" : "> ", label);
+	marked = format_text("%s%s", strcmp(choices->device ?: "", iotally_device_name(device)) ? "" : "> ", label);
 	free(label);
 	return marked;
 }
 
-static char *row_disk_label(const struct row *row)
+static char *row_device_title(const struct row *row)
 {
-	return format_text("%s%s", row->disk ? iotally_device_name(row->disk) : "-",
-			   row->on_other_disks ? "+" : "");
+	return format_text("%s%s", row->device ? iotally_device_name(row->device) : "-",
+			   row->on_other_devices ? "+" : "");
 }
 
 /* Takes over @text. */
@@ -98,29 +73,31 @@ static void widen_for(int *width, char *text)
 
 static struct layout choose_layout(const struct frame *frame, const struct choices *choices, int width)
 {
-	struct layout layout = { .name_width = strlen("Cgroup"), .disk_width = strlen("Device"), .cuts = width };
+	const struct source_top *top = frame->source->top;
+	struct layout layout = { .name_width = strlen("Cgroup"), .device_width = strlen(top->heading),
+				 .cuts = width };
 	bool is_failing = false;
 	int wanted, taken = 0;
 
-	for (size_t i = 0; i < frame->nr_disks; i++)
-		widen_for(&layout.name_width, disk_label(frame->disks[i], choices));
+	for (size_t i = 0; i < frame->nr_devices; i++)
+		widen_for(&layout.name_width, device_title(frame->devices[i], choices));
 	for (size_t i = 0; i < frame->rows.count; i++) {
 		widen_for(&layout.name_width, allocated(strdup(frame->rows.items[i].label)));
-		widen_for(&layout.disk_width, row_disk_label(&frame->rows.items[i]));
-		is_failing |= frame->rows.items[i].values[ROW_ERRORS] > 0;
+		widen_for(&layout.device_width, row_device_title(&frame->rows.items[i]));
+		is_failing |= frame->rows.items[i].errors > 0;
 	}
-	layout.disk_width = MIN(layout.disk_width, MAX_DISK_WIDTH);
+	layout.device_width = MIN(layout.device_width, MAX_DEVICE_WIDTH);
 	wanted = MAX(layout.name_width, width ? EASY_NAME_WIDTH : MIN_NAME_WIDTH);
 
-	for (int i = width ? WIDE : NORMAL; i < NR_LAYOUTS; i++) {
-		const char *names = is_failing && failing_row_layouts[i] ? failing_row_layouts[i] : row_layouts[i];
-		int disks = pick_columns(layout.disk_columns, disk_layouts[i], all_columns);
-		int rows = pick_columns(layout.row_columns, names, row_columns);
+	for (int i = width ? LAYOUT_WIDE : LAYOUT_NORMAL; i < NR_LAYOUTS; i++) {
+		const char *names = (is_failing ? top->failing_row_layouts[i] : NULL) ?: top->row_layouts[i];
+		int devices = pick_columns(layout.device_columns, top->layouts[i], top->columns);
+		int rows = pick_columns(layout.row_columns, names, top->row_columns);
 
-		if (i >= NARROW)
-			layout.disk_width = 0;
-		taken = MAX(disks, rows + (layout.disk_width ? 1 + layout.disk_width : 0));
-		if (!width || width - taken >= (i == WIDE ? MIN(wanted, MAX_NAME_WIDTH) : MIN_NAME_WIDTH))
+		if (i >= LAYOUT_NARROW)
+			layout.device_width = 0;
+		taken = MAX(devices, rows + (layout.device_width ? 1 + layout.device_width : 0));
+		if (!width || width - taken >= (i == LAYOUT_WIDE ? MIN(wanted, MAX_NAME_WIDTH) : MIN_NAME_WIDTH))
 			break;
 	}
 	layout.name_width = MIN(wanted, width ? MAX(width - taken, 2) : MAX_NAME_WIDTH);
@@ -165,58 +142,60 @@ void add_title(struct lines *lines, const struct frame *frame)
 	lines_add(lines, STYLE_TITLE, buffer_close(&line));
 }
 
-static void add_disk(struct lines *lines, const struct layout *layout,
-		     const struct iotally_device *disk, const struct choices *choices)
+static void add_device(struct lines *lines, const struct layout *layout,
+		       const struct iotally_device *device, const struct choices *choices)
 {
-	char *label = disk_label(disk, choices);
+	char *label = device_title(device, choices);
 	struct buffer line;
 
 	begin_line(&line, layout, label, CUT_MIDDLE);
-	for (const struct column *const *column = layout->disk_columns; *column; column++)
-		put_figure(&line, *column, disk_figure(disk, (*column)->name));
-	lines_add(lines, is_troubled(disk) ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
+	for (const struct column *const *column = layout->device_columns; *column; column++)
+		put_figure(&line, *column, device_figure(device, *column));
+	lines_add(lines, is_troubled(device) ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
 	free(label);
 }
 
-void add_disk_table(struct lines *lines, const struct frame *frame, const struct choices *choices,
-		    int width, size_t max_rows)
+void add_device_table(struct lines *lines, const struct frame *frame, const struct choices *choices,
+		      int width, size_t max_rows)
 {
 	struct layout layout = choose_layout(frame, choices, width);
-	size_t shown = frame->nr_disks > max_rows ? max_rows - 1 : frame->nr_disks, chosen = 0;
+	size_t shown = frame->nr_devices > max_rows ? max_rows - 1 : frame->nr_devices, chosen = 0;
 	struct buffer line;
 
-	begin_line(&line, &layout, "Device", CUT_END);
-	put_headings(&line, layout.disk_columns);
+	begin_line(&line, &layout, frame->source->top->heading, CUT_END);
+	put_headings(&line, layout.device_columns);
 	lines_add(lines, STYLE_HEADING, buffer_close(&line));
 
-	for (size_t i = 0; choices->disk && i < frame->nr_disks; i++)
-		if (!strcmp(choices->disk, iotally_device_name(frame->disks[i])))
+	for (size_t i = 0; choices->device && i < frame->nr_devices; i++)
+		if (!strcmp(choices->device, iotally_device_name(frame->devices[i])))
 			chosen = i;
-	/* The chosen disk takes the last row if it would have none. */
+	/* The chosen device takes the last row if it would have none. */
 	for (size_t i = 0; i < shown; i++)
-		add_disk(lines, &layout, frame->disks[i + 1 == shown ? MAX(i, chosen) : i], choices);
-	if (shown < frame->nr_disks)
-		lines_add(lines, STYLE_PLAIN, format_text("and %zu more disks", frame->nr_disks - shown));
-	if (!frame->nr_disks)
+		add_device(lines, &layout, frame->devices[i + 1 == shown ? MAX(i, chosen) : i], choices);
+	if (shown < frame->nr_devices)
+		lines_add(lines, STYLE_PLAIN, format_text("and %zu more %ss", frame->nr_devices - shown,
+							  frame->source->noun));
+	if (!frame->nr_devices)
 		lines_add(lines, STYLE_PLAIN,
-			  format_text("%s", frame->nr_idle ? "All disks are idle." : "There are no disks."));
+			  format_text(frame->nr_idle ? "All %ss are idle." : "There are no %ss.", frame->source->noun));
 }
 
-static void add_row(struct lines *lines, const struct layout *layout, const struct row *row)
+static void add_row(struct lines *lines, const struct layout *layout, const struct row *row,
+		    const struct column *table)
 {
-	char *disk = row_disk_label(row);
-	char *fitted = text_fit(disk, layout->cuts ? layout->disk_width : 0, CUT_MIDDLE);
+	char *device = row_device_title(row);
+	char *fitted = text_fit(device, layout->cuts ? layout->device_width : 0, CUT_MIDDLE);
 	bool is_id = *row->label != '/' && (row->name.container_id || row->name.pod_uid);
 	struct buffer line;
 
 	begin_line(&line, layout, row->label, is_id ? CUT_END : CUT_MIDDLE);
 	for (const struct column *const *column = layout->row_columns; *column; column++)
-		put_figure(&line, *column, row->values[*column - row_columns]);
-	if (layout->disk_width)
+		put_figure(&line, *column, row->values[*column - table]);
+	if (layout->device_width)
 		fprintf(line.file, " %s", fitted);
-	lines_add(lines, row->values[ROW_ERRORS] > 0 ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
+	lines_add(lines, row->errors > 0 ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
 	free(fitted);
-	free(disk);
+	free(device);
 }
 
 void add_cgroup_table(struct lines *lines, const struct frame *frame, const struct choices *choices,
@@ -227,10 +206,11 @@ void add_cgroup_table(struct lines *lines, const struct frame *frame, const stru
 
 	begin_line(&line, &layout, "Cgroup", CUT_END);
 	put_headings(&line, layout.row_columns);
-	fputs(layout.disk_width ? " Device" : "", line.file);
+	if (layout.device_width)
+		fprintf(line.file, " %s", frame->source->top->heading);
 	lines_add(lines, STYLE_HEADING, buffer_close(&line));
 	for (size_t i = first; i < frame->rows.count && i - first < max_rows; i++)
-		add_row(lines, &layout, &frame->rows.items[i]);
+		add_row(lines, &layout, &frame->rows.items[i], frame->source->top->row_columns);
 }
 
 static void add_notes(struct lines *lines, const struct lines *notes)
@@ -244,7 +224,7 @@ void frame_print(const struct frame *frame, const struct choices *choices)
 	struct lines lines = {};
 
 	add_title(&lines, frame);
-	add_disk_table(&lines, frame, choices, 0, SIZE_MAX);
+	add_device_table(&lines, frame, choices, 0, SIZE_MAX);
 	add_notes(&lines, &frame->alerts);
 	if (frame->rows.count) {
 		lines_add(&lines, STYLE_PLAIN, allocated(strdup("")));

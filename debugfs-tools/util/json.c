@@ -73,6 +73,11 @@ struct json_object *json_document(void)
 	return document;
 }
 
+struct json_object *json_list_at(struct json_object *map, const char *key)
+{
+	return json_object_object_get(map, key) ?: json_set(map, key, json_list());
+}
+
 struct json_object *json_device(const struct iotally_device *device)
 {
 	static const char *const attrs[] = { "type", "layer", "devno", "head", "identity" };

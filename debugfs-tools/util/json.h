@@ -31,4 +31,7 @@ struct json_object *json_device(const struct iotally_device *device);
 /* Print one line, and free @document. */
 void json_print(struct json_object *document, FILE *out);
 
+/* The list under @key in @map, which gets an empty one if it has none. */
+struct json_object *json_list_at(struct json_object *map, const char *key);
+
 #endif /* IOTALLY_JSON_H */

@@ -14,14 +14,6 @@
 #define MAX_ROWS	4096
 #define LOST_LINE	"# %" PRIu64 " lost, of any device"
 
-/* The numbers, in order. Times are shown in milliseconds. */
-static const struct {
-	const char *key, *heading;
-} numbers[] = {
-	{ "sector", "SECTOR" }, { "bytes", "BYTES" }, { "queue", "Q" },
-	{ "latency_ns", "LATENCY_MS" }, { "wait_ns", "WAIT_MS" }, { "service_ns", "SERVICE_MS" },
-};
-
 uint64_t slow_value(const struct iotally_slow_io *io, const char *key)
 {
 	uint64_t value;
@@ -45,7 +37,7 @@ static void set_number(struct json_object *record, const struct iotally_slow_io 
 	json_set(record, key, iotally_slow_io_value(io, key, &value) ? json_count(value) : NULL);
 }
 
-static void print_json(const struct iotally_slow_io *io)
+static void print_json(const struct slow_key *keys, const struct iotally_slow_io *io)
 {
 	const char *dm_name = iotally_slow_io_attr(io, "dm_name");
 	struct json_object *record = json_document();
@@ -56,8 +48,11 @@ static void print_json(const struct iotally_slow_io *io)
 	json_set(record, "device", json_text(iotally_slow_io_attr(io, "device")));
 	set_number(record, io, "id");
 	json_set(record, "op", json_text(iotally_slow_io_attr(io, "op")));
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		set_number(record, io, numbers[i].key);
+	for (; keys->key; keys++)
+		if (keys->is_text)
+			json_set(record, keys->key, json_text(iotally_slow_io_attr(io, keys->key)));
+		else
+			set_number(record, io, keys->key);
 	json_set(record, "error", json_text(error_name(io)));
 	json_set(record, "cgroup", json_text(iotally_slow_io_attr(io, "cgroup")));
 	if (dm_name)
@@ -65,17 +60,18 @@ static void print_json(const struct iotally_slow_io *io)
 	json_print(record, stdout);
 }
 
-static struct libscols_table *new_table(void)
+static struct libscols_table *new_table(const struct slow_key *keys)
 {
 	struct libscols_table *table = table_new((const char *[]){ "TIME", "DEVICE", "OP", NULL }, 3);
 
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		table_add_column(table, numbers[i].heading, SCOLS_FL_RIGHT);
+	for (; keys->key; keys++)
+		table_add_column(table, keys->heading, keys->is_text ? 0 : SCOLS_FL_RIGHT);
 	table_add_column(table, "STATUS", 0);
 	table_add_column(table, "CGROUP", 0);
 	return table;
 }
 
+/* Times are shown in milliseconds. */
 static struct figure number_text(const struct iotally_slow_io *io, const char *key)
 {
 	struct figure figure = { "-" };
@@ -90,7 +86,8 @@ static struct figure number_text(const struct iotally_slow_io *io, const char *k
 	return figure;
 }
 
-static struct libscols_line *add_row(struct libscols_table *table, const struct iotally_slow_io *io)
+static struct libscols_line *add_row(struct libscols_table *table, const struct slow_key *keys,
+				     const struct iotally_slow_io *io)
 {
 	struct figure date = human_precise_date(slow_value(io, "realtime_ns"), 6);
 	const char *name = iotally_slow_io_attr(io, "device");
@@ -100,8 +97,9 @@ static struct libscols_line *add_row(struct libscols_table *table, const struct 
 	size_t column = 3;
 
 	row = table_add_row(table, date.text, label ?: name, iotally_slow_io_attr(io, "op"), NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		table_set_cell(row, column++, number_text(io, numbers[i].key).text);
+	for (; keys->key; keys++)
+		table_set_cell(row, column++, keys->is_text ? iotally_slow_io_attr(io, keys->key) ?: "-" :
+							      number_text(io, keys->key).text);
 	table_set_cell(row, column++, error_name(io) ?: "ok");
 	table_set_cell(row, column, iotally_slow_io_attr(io, "cgroup") ?: "-");
 	free(label);
@@ -112,13 +110,15 @@ void slow_view_add(struct slow_view *view, const struct iotally_slow_io *io)
 {
 	struct libscols_line *row;
 
+	if (source_named(iotally_slow_io_attr(io, "source") ?: disk_source.name) != view->source)
+		return;
 	view->nr_ios++;
 	if (view->json) {
-		print_json(io);
+		print_json(view->source->slow_keys, io);
 		return;
 	}
-	view->table = view->table ?: new_table();
-	row = add_row(view->table, io);
+	view->table = view->table ?: new_table(view->source->slow_keys);
+	row = add_row(view->table, view->source->slow_keys, io);
 	if (view->nr_lost) {
 		char *caption = format_text(LOST_LINE, view->nr_lost);
 

@@ -85,7 +85,7 @@ void summary_print_children(const struct summary *summary, const struct iotally_
 					add_row(table, disk, scope, op);
 	}
 	if (scols_table_is_empty(table) && *follows && iotally_selection_children(summary->selection) & 1U << kind &&
-	    !disks_lack(summary->window, kind, "read_" DISK_IOS))
+	    !lacks_children(summary->window, kind))
 		fprintf(out, "\nNo %s that was asked for did any I/O.\n", iotally_scope_name(kind));
 	table_print(table, out, follows);
 }

@@ -158,7 +158,7 @@ struct json_object *summary_json(const struct summary *summary)
 	document = summary_json_root(iotally_snapshot_realtime_ns(window),
 				     iotally_snapshot_elapsed_ns(window));
 	for_each_selected(device, window, summary->selection)
-		json_append(json_object_object_get(document, "devices"),
+		json_append(json_list_at(document, source_of(device)->list),
 			    summary_json_device(summary, device));
 	return document;
 }

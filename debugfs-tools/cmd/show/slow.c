@@ -144,7 +144,7 @@ static void parse_options(struct slow *slow, int argc, char **argv)
 
 static int slow_main(int argc, char **argv)
 {
-	struct slow slow = { .selection = must(iotally_selection_new()) };
+	struct slow slow = { .selection = must(iotally_selection_new()), .view.source = &disk_source };
 	struct iotally_snapshot *last;
 
 	parse_options(&slow, argc, argv);

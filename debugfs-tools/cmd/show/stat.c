@@ -12,11 +12,11 @@
 #include "select/scopes.h"
 #include "select/select.h"
 #include "source/disk.h"
+#include "source/disk_columns.h"
 #include "source/values.h"
 #include "util/escape.h"
 #include "util/schedule.h"
 #include "util/table.h"
-#include "view/columns.h"
 #include "view/summary.h"
 
 /* What the default columns leave of 80 for the name. */
@@ -239,7 +239,7 @@ static void set_columns(const struct view *view, struct json_object *parent,
 }
 
 /* The lists of children are in the order of for_each_selected_scope(). */
-static void set_all_columns(const struct view *view, struct json_object *map,
+static void set_disk_columns(const struct view *view, struct json_object *map,
 			    const struct iotally_device *disk)
 {
 	set_columns(view, map, disk, WHOLE_DEVICE);
@@ -265,10 +265,10 @@ static void print_json(const struct view *view, const struct iotally_snapshot *w
 	for_each_selected(device, window, view->selection) {
 		if (!is_shown(view, device))
 			continue;
-		map = json_append(json_object_object_get(document, "devices"),
+		map = json_append(json_list_at(document, source_of(device)->list),
 				  summary_json_device(&summary, device));
 		if (iotally_device_is_disk(device))
-			set_all_columns(view, map, device);
+			set_disk_columns(view, map, device);
 	}
 	json_print(document, stdout);
 }

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,8 +35,9 @@ struct printer {
 static void columns_of_rows(void)
 {
 	puts("\nColumns:");
-	for (size_t i = 0; i < ARRAY_SIZE(row_columns); i++)
-		printf("  %-9s %s\n", row_columns[i].name, row_columns[i].help);
+	for (const struct column *column = disk_source.top->row_columns; column->name; column++)
+		printf("  %-9s %s\n", column->name, column->help);
+	puts("  name      The cgroup's name");
 }
 
 static void part_from_last(struct printer *printer)
@@ -130,7 +132,7 @@ static void browse_stored(struct choices *choices, const struct span *span)
 {
 	struct stored stored;
 
-	stored_open(&stored, span, choices->selection);
+	stored_open(&stored, span, choices->source, choices->selection);
 	screen_run(&(struct screen){ .choices = choices, .stored = &stored });
 	stored_free(&stored);
 }
@@ -140,9 +142,8 @@ static void choice_option(struct choices *choices, int key)
 	uint64_t depth;
 
 	if (key == 's') {
-		if (find_row_column(optarg) < 0)
-			die_usage("unknown column '%s'", optarg);
-		choices->sort = find_row_column(optarg);
+		choices->sort = strcmp(optarg, "name") ? find_column(choices->source->top->row_columns, optarg) :
+							 NULL;
 	} else if (key == OPTION_DEPTH) {
 		if (!parse_count(optarg, &depth) || !depth || depth > PATH_MAX)
 			die_usage("--cgroup-depth needs a whole number from 1 to %d, not '%s'", PATH_MAX, optarg);
@@ -154,13 +155,14 @@ static void choice_option(struct choices *choices, int key)
 
 static int top_main(int argc, char **argv)
 {
-	struct printer printer = { .choices = { must(iotally_selection_new()), .sort = ROW_SHARE } };
+	struct printer printer = { .choices = { &disk_source, .selection = must(iotally_selection_new()) } };
 	bool on_screen = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO), only_total = false;
 	struct choices *choices = &printer.choices;
 	struct schedule schedule = {};
 	struct span span = {};
 	int key, nr_devices;
 
+	choices->sort = find_column(disk_source.top->row_columns, disk_source.top->sort_keys->column);
 	while ((key = next_option(argc, argv)) != -1) {
 		on_screen &= key != 'b' && key != 'j' && key != OPTION_TOTAL;
 		printer.json |= key == 'j';
@@ -184,7 +186,7 @@ static int top_main(int argc, char **argv)
 	else
 		print_stored(&printer, &span, only_total);
 	iotally_selection_free(choices->selection);
-	free(choices->disk);
+	free(choices->device);
 	return EXIT_SUCCESS;
 }
 

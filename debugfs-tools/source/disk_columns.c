@@ -6,28 +6,9 @@
 #include <string.h>
 
 #include "source/disk.h"
+#include "source/disk_columns.h"
 #include "source/values.h"
 #include "util/message.h"
-#include "view/columns.h"
-
-#define READS		(1U << OP_READ)
-#define WRITES		(1U << OP_WRITE)
-#define DISCARDS	(1U << OP_DISCARD)
-#define FLUSHES		(1U << OP_FLUSH)
-#define TRANSFERS	(READS | WRITES | DISCARDS)
-#define ALL		(TRANSFERS | FLUSHES)
-
-#define KIB		0x1p10
-#define MIB		0x1p20
-#define MSEC		1e6
-/* In place of a percentage. */
-#define MEAN		(-1)
-
-/* A disk, or one of its partitions or cgroups. */
-struct subject {
-	const struct iotally_device *disk;
-	struct scope scope;
-};
 
 /* The sum of the values that are present, or NAN if none is. */
 static double sum(const struct subject *of, const struct column *column, const char *family)
@@ -38,7 +19,7 @@ static double sum(const struct subject *of, const struct column *column, const c
 		double value = NAN;
 
 		if (column->operations & 1U << op)
-			value = operation_value_in(of->disk, of->scope, op, family);
+			value = operation_value_in(of->device, of->scope, op, family);
 		if (!isnan(value))
 			total = isnan(total) ? value : total + value;
 	}
@@ -55,19 +36,19 @@ static const struct iotally_histogram *merged(const struct subject *of,
 	iotally_histogram_clear(histogram);
 	for (enum operation op = 0; op < NR_OPERATIONS; op++)
 		if (column->operations & 1U << op)
-			add_buckets(histogram, of->disk, of->scope,
-				    operation_field_in(of->disk, of->scope, op, family));
+			add_buckets(histogram, of->device, of->scope,
+				    operation_field_in(of->device, of->scope, op, family));
 	return histogram;
 }
 
 static double io_rate(const struct subject *of, const struct column *column)
 {
-	return per_second(of->disk, sum(of, column, DISK_IOS));
+	return per_second(of->device, sum(of, column, DISK_IOS));
 }
 
 static double throughput(const struct subject *of, const struct column *column)
 {
-	return per_second(of->disk, sum(of, column, DISK_BYTES)) / column->argument;
+	return per_second(of->device, sum(of, column, DISK_BYTES)) / column->argument;
 }
 
 static double mean_size(const struct subject *of, const struct column *column)
@@ -89,13 +70,13 @@ static double await(const struct subject *of, const struct column *column)
  */
 static double mean_depth(const struct subject *of, const struct column *column)
 {
-	double queued_ns = value_of(of->disk, of->scope, DISK_QUEUED);
+	double queued_ns = value_of(of->device, of->scope, DISK_QUEUED);
 
 	if (of->scope.kind != IOTALLY_SCOPE_DEVICE)
 		queued_ns = sum(of, column, DISK_LATENCY);
 	else if (isnan(queued_ns))
 		queued_ns = fmax(sum(of, column, DISK_WAIT), 0) + sum(of, column, DISK_SERVICE);
-	return ratio(queued_ns, iotally_device_elapsed_ns(of->disk));
+	return ratio(queued_ns, iotally_device_elapsed_ns(of->device));
 }
 
 /* The percentile that the column asks for, or the mean. */
@@ -145,32 +126,32 @@ static double errors(const struct subject *of, const struct column *column)
 /* The clock and the busy time are not read at the same instant. */
 static double utilisation(const struct subject *of, const struct column *column)
 {
-	double share = ratio(value_of(of->disk, of->scope, DISK_BUSY), iotally_device_elapsed_ns(of->disk));
+	double share = ratio(value_of(of->device, of->scope, DISK_BUSY), iotally_device_elapsed_ns(of->device));
 
 	return (share > 1 ? 1 : share) * column->argument;
 }
 
 static double in_flight(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return value_of(of->disk, of->scope, DISK_IN_FLIGHT);
+	return value_of(of->device, of->scope, DISK_IN_FLIGHT);
 }
 
 static double oldest(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return of->scope.kind == IOTALLY_SCOPE_DEVICE ? oldest_io_ns(of->disk) : NAN;
+	return of->scope.kind == IOTALLY_SCOPE_DEVICE ? oldest_io_ns(of->device) : NAN;
 }
 
 static double pending(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return value_of(of->disk, of->scope, DISK_PENDING);
+	return value_of(of->device, of->scope, DISK_PENDING);
 }
 
 static double frozen(const struct subject *of, const struct column *column __maybe_unused)
 {
-	return value_of(of->disk, of->scope, DISK_FROZEN);
+	return value_of(of->device, of->scope, DISK_FROZEN);
 }
 
-const struct column all_columns[] = {
+const struct column disk_columns[] = {
 	{ "tps", io_rate, TRANSFERS, 0, FORMAT_REAL, 5, "Reads, writes and discards per second" },
 	{ "r/s", io_rate, READS, 0, FORMAT_REAL, 5, "Reads per second" },
 	{ "w/s", io_rate, WRITES, 0, FORMAT_REAL, 5, "Writes per second" },
@@ -226,14 +207,6 @@ const struct column all_columns[] = {
 	{}
 };
 
-static const struct column *find_column(const char *name)
-{
-	for (const struct column *column = all_columns; column->name; column++)
-		if (!strcmp(column->name, name))
-			return column;
-	die_usage("unknown column '%s'", name);
-}
-
 const struct column **columns_parse(const char *list, const char *defaults)
 {
 	char *names = *list == '+' ? format_text("%s,%s", defaults, list + 1) : format_text("%s", list);
@@ -241,26 +214,20 @@ const struct column **columns_parse(const char *list, const char *defaults)
 	char *rest = names, *name;
 	size_t count = 0;
 
-	columns = allocated(calloc(strlen(names) + ARRAY_SIZE(all_columns), sizeof(*columns)));
+	columns = allocated(calloc(strlen(names) + ARRAY_SIZE(disk_columns), sizeof(*columns)));
 	if (!strcmp(list, "all"))
-		for (; all_columns[count].name; count++)
-			columns[count] = &all_columns[count];
+		for (; disk_columns[count].name; count++)
+			columns[count] = &disk_columns[count];
 	else
 		while ((name = strsep(&rest, ",")))
-			columns[count++] = find_column(name);
+			columns[count++] = find_column(disk_columns, name);
 	free(names);
 	return columns;
 }
 
-double column_value(const struct column *column, const struct iotally_device *disk,
-		    struct scope scope)
-{
-	return column->compute(&(struct subject){ disk, scope }, column);
-}
-
 const struct column *column_in_kib(const struct column *column)
 {
-	for (const struct column *other = all_columns; other->name; other++)
+	for (const struct column *other = disk_columns; other->name; other++)
 		if (column->compute == throughput && other->compute == throughput &&
 		    other->operations == column->operations && other->argument == KIB)
 			return other;
@@ -272,29 +239,9 @@ bool column_needs_latency(const struct column *column)
 	return column->compute == latency || column->compute == pending || column->compute == frozen;
 }
 
-struct figure column_text(const struct column *column, double value)
-{
-	int decimals = column->format == FORMAT_REAL && value < 1000 ? 2 - (value >= 100) : 0;
-	struct figure figure;
-
-	if (column->format == FORMAT_TIME || isnan(value))
-		return human(value, IOTALLY_UNIT_NS);
-	for (; decimals >= 0; decimals--)
-		if (snprintf(figure.text, sizeof(figure.text), "%.*f", decimals, value) <=
-		    column->width)
-			return figure;
-
-	figure = human(value, IOTALLY_UNIT_COUNT);
-	/* Four places have no room for decimals: 12.3k becomes 12k. */
-	if ((int)strlen(figure.text) > column->width)
-		snprintf(figure.text, sizeof(figure.text), "%.0f%c", strtod(figure.text, NULL),
-			 figure.text[strlen(figure.text) - 1]);
-	return figure;
-}
-
 void columns_help(void)
 {
 	puts("\nColumns:");
-	for (const struct column *column = all_columns; column->name; column++)
+	for (const struct column *column = disk_columns; column->name; column++)
 		printf("  %-9s %s\n", column->name, column->help);
 }

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "top/stack.h"
+#include "source/disk_stack.h"
 #include "util/message.h"
 
 /* A smaller excess is a volume's metadata, or I/O that ended between two disks' readings. */
@@ -64,9 +64,17 @@ static bool is_volume(const struct iotally_device *disk)
 	return !strcmp(layer, "dm") || !strcmp(layer, "md");
 }
 
-bool has_unknown_members(const struct iotally_snapshot *window, const struct iotally_device *disk)
+/* Whether it is a volume in a file that does not say what lies below it. */
+static bool has_unknown_members(const struct iotally_snapshot *window, const struct iotally_device *disk)
 {
 	return !iotally_snapshot_is_live(window) && is_volume(disk) && !iotally_device_attr(disk, "lower");
+}
+
+const char *stack_caveat(const struct iotally_snapshot *window, const struct iotally_device *disk)
+{
+	if (has_unknown_members(window, disk))
+		return "The file does not say which disks are below its volumes: name one device for exact rows";
+	return NULL;
 }
 
 static void link_layers(struct layer *upper, struct layer *lower)
@@ -130,9 +138,8 @@ static void clear_cgroup_flows(struct layer *layer)
 		memset(layer->below[i]->cgroup, 0, sizeof(layer->cgroup));
 }
 
-static double direct_fraction(const struct usage *usage, enum operation op)
+static double direct_fraction(const struct layer *layer, const char *path, enum operation op)
 {
-	const struct layer *layer = usage->layer;
 	const struct flow *cgroup = &layer->cgroup[op], *whole = &layer->whole[op];
 	double excess = cgroup->here - cgroup->above;
 
@@ -143,76 +150,56 @@ static double direct_fraction(const struct usage *usage, enum operation op)
 		return 0;
 	/* A flush has no bytes. It is there for the sake of writes. */
 	if (op == OP_FLUSH)
-		return direct_fraction(usage, OP_WRITE);
-	if (!strcmp(usage->path, "/"))
+		return direct_fraction(layer, path, OP_WRITE);
+	if (!strcmp(path, "/"))
 		excess = fmin(excess, whole->here - whole->above);
 	return excess > MIN_EXCESS * cgroup->here ? excess / cgroup->here : 0;
 }
 
-/* Set @direct in the usages that have the path of @first, and return the one after them. */
-static struct usage *weigh_cgroup(struct usage *first)
+double direct_value(const struct usage *usage, enum operation op, const char *family)
+{
+	return usage->direct[op] * operation_value_in(usage->device, usage->scope, op, family);
+}
+
+static double direct_total(const struct usage *usage, const char *family)
+{
+	double total = NAN;
+
+	for (enum operation op = 0; op < NR_OPERATIONS; op++)
+		total = plus(total, direct_value(usage, op, family));
+	return total;
+}
+
+static void weigh_usage(const struct layer *layer, struct usage *usage)
+{
+	for (enum operation op = 0; op < NR_OPERATIONS; op++)
+		usage->direct[op] = direct_fraction(layer, usage->path, op);
+	usage->is_used = direct_total(usage, DISK_IOS) > 0;
+	usage->time_ns = direct_total(usage, DISK_SERVICE);
+	usage->blame_ns = usage->time_ns;
+	usage->errors = ceil(direct_total(usage, DISK_ERRORS));
+}
+
+/* Weigh the usages that have the path of @first, and return the one after them. */
+static struct usage *weigh_cgroup(const struct stack *stack, struct usage *first)
 {
 	struct usage *end = first, *usage;
 
 	for (; end->path && !strcmp(end->path, first->path); end++)
-		add_flows(end->layer, end->scope);
+		add_flows(find_layer(stack, end->device), end->scope);
 	for (usage = first; usage < end; usage++)
-		for (enum operation op = 0; op < NR_OPERATIONS; op++)
-			usage->direct[op] = direct_fraction(usage, op);
+		weigh_usage(find_layer(stack, usage->device), usage);
 	for (usage = first; usage < end; usage++)
-		clear_cgroup_flows(usage->layer);
+		clear_cgroup_flows(find_layer(stack, usage->device));
 	return end;
 }
 
-/* A slash sorts before any other character, so that /a/b comes before /a-b. */
-static int order_of(unsigned char character)
-{
-	return character == '/' ? 1 : character ? character + 1 : 0;
-}
-
-static int compare_usages(const void *left, const void *right)
-{
-	const struct usage *first = left, *second = right;
-	uint64_t first_id = iotally_device_id(first->disk), second_id = iotally_device_id(second->disk);
-	const char *a = first->path, *b = second->path;
-
-	while (*a && *a == *b) {
-		a++;
-		b++;
-	}
-	return order_of(*a) - order_of(*b) ?: (first_id > second_id) - (first_id < second_id);
-}
-
-static struct usage *list_usages(const struct stack *stack)
-{
-	struct usage *usages, *next;
-	size_t count = 0;
-
-	for (size_t i = 0; i < stack->count; i++)
-		count += iotally_scope_count(stack->layers[i].disk, IOTALLY_SCOPE_CGROUP);
-	usages = allocated(calloc(count + 1, sizeof(*usages)));
-	next = usages;
-	for (struct layer *layer = stack->layers; layer->disk; layer++) {
-		for_each_scope(scope, layer->disk, IOTALLY_SCOPE_CGROUP) {
-			next->path = iotally_child_name(iotally_scope_child(layer->disk, scope.kind,
-									    scope.index));
-			next->disk = layer->disk;
-			next->layer = layer;
-			next->scope = scope;
-			next++;
-		}
-	}
-	qsort(usages, count, sizeof(*usages), compare_usages);
-	return usages;
-}
-
-struct usage *stack_usages(const struct iotally_snapshot *window,
-			   const struct iotally_device *const *disks)
+void stack_weigh(const struct iotally_snapshot *window, const struct iotally_device *const *disks,
+		 struct usage *usages)
 {
 	size_t room = iotally_snapshot_nr_devices(window) + 1;
 	const struct iotally_device **seen = allocated(calloc(room, sizeof(*seen)));
 	struct stack stack = { allocated(calloc(room, sizeof(*stack.layers))), 0 };
-	struct usage *usages;
 
 	for (; disks[stack.count]; stack.count++)
 		stack.layers[stack.count].disk = disks[stack.count];
@@ -224,13 +211,11 @@ struct usage *stack_usages(const struct iotally_snapshot *window,
 			find_below(&stack, layer, seen);
 		add_flows(layer, WHOLE_DEVICE);
 	}
-	usages = list_usages(&stack);
 	for (struct usage *usage = usages; usage->path;)
-		usage = weigh_cgroup(usage);
+		usage = weigh_cgroup(&stack, usage);
 
 	for (size_t i = 0; i < stack.count; i++)
 		free(stack.layers[i].below);
 	free(stack.layers);
 	free(seen);
-	return usages;
 }

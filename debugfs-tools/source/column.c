@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A column of a table. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/column.h"
+#include "util/message.h"
+
+const struct column *find_column(const struct column *table, const char *name)
+{
+	for (const struct column *column = table; column->name; column++)
+		if (!strcmp(column->name, name))
+			return column;
+	die_usage("unknown column '%s'", name);
+}
+
+double column_value(const struct column *column, const struct iotally_device *device,
+		    struct scope scope)
+{
+	return column->compute(&(struct subject){ .device = device, .scope = scope }, column);
+}
+
+struct figure column_text(const struct column *column, double value)
+{
+	int decimals = column->format == FORMAT_REAL && value < 1000 ? 2 - (value >= 100) : 0;
+	struct figure figure;
+
+	if (column->format == FORMAT_TIME || isnan(value))
+		return human(value, IOTALLY_UNIT_NS);
+	for (; decimals >= 0; decimals--)
+		if (snprintf(figure.text, sizeof(figure.text), "%.*f", decimals, value) <=
+		    column->width)
+			return figure;
+
+	figure = human(value, IOTALLY_UNIT_COUNT);
+	/* Four places have no room for decimals: 12.3k becomes 12k. */
+	if ((int)strlen(figure.text) > column->width)
+		snprintf(figure.text, sizeof(figure.text), "%.0f%c", strtod(figure.text, NULL),
+			 figure.text[strlen(figure.text) - 1]);
+	return figure;
+}
+
+double row_share(const struct subject *of, const struct column *column __maybe_unused)
+{
+	return of->share;
+}
+
+double row_pressure(const struct subject *of, const struct column *column __maybe_unused)
+{
+	return of->pressure;
+}
+
+double row_errors(const struct subject *of, const struct column *column __maybe_unused)
+{
+	double errors = NAN;
+
+	for_each_usage(usage, of)
+		errors = plus(errors, usage->errors);
+	return errors;
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The known sources, and what holds for any of them. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/source.h"
+#include "util/message.h"
+
+static const struct source **added;
+static size_t nr_added;
+
+void source_add(const struct source *source)
+{
+	added = allocated(reallocarray(added, nr_added + 1, sizeof(*added)));
+	added[nr_added++] = source;
+}
+
+const struct source *source_at(size_t index)
+{
+	if (!index)
+		return &disk_source;
+	if (index <= nr_added)
+		return added[index - 1];
+	return index == nr_added + 1 ? &driver_source : NULL;
+}
+
+const struct source *source_named(const char *name)
+{
+	const struct source *source;
+
+	for_each_source(source)
+		if (!source->name || !strcmp(source->name, name))
+			break;
+	return source;
+}
+
+const struct source *source_of(const struct iotally_device *device)
+{
+	return source_named(iotally_source_name(iotally_device_source(device)));
+}
+
+const struct known_field *find_known_field(const struct source *source, const char *name)
+{
+	bool has_operation = operation_of(name) < NR_OPERATIONS;
+
+	for (const struct known_field *known = source->fields; known->name; known++)
+		if (known->is_family ? has_operation && !strcmp(known->name, strchr(name, '_') + 1) :
+				       !strcmp(known->name, name))
+			return known;
+	return NULL;
+}
+
+const struct known_field *find_any_known_field(const char *name)
+{
+	const struct known_field *known = NULL;
+	const struct source *source;
+
+	for_each_source(source)
+		if (!known && source->name)
+			known = find_known_field(source, name);
+	return known;
+}
+
+enum field_role field_role(const struct iotally_device *device, const struct iotally_field *field)
+{
+	for (const struct known_field *known = source_of(device)->fields; known->name; known++)
+		if (known->is_family ? is_in_family(field, known->name) :
+				       !strcmp(iotally_field_name(field), known->name))
+			return known->role;
+	return ROLE_PLAIN;
+}
+
+bool lacks_children(const struct iotally_snapshot *snapshot, enum iotally_scope kind)
+{
+	const struct iotally_device *device;
+
+	for (size_t i = 0; (device = iotally_snapshot_device(snapshot, i)); i++)
+		if (source_of(device)->children & 1U << kind &&
+		    !iotally_source_scope_field(iotally_device_source(device), kind, 0))
+			return true;
+	return false;
+}
+
+double longest_wait_ns(const struct iotally_device *device, struct scope scope)
+{
+	const struct iotally_field *field;
+	double longest = NAN;
+
+	for_each_field(field, device, scope)
+		if (iotally_field_kind(field) == IOTALLY_KIND_LATENCY)
+			longest = fmax(longest, histogram_percentile(get_histogram(device, scope, field), 100));
+	return longest;
+}

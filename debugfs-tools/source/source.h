@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the command knows about a source. top, history, the slow log, the gate and the
+ * exporter name no field: they are given one of these descriptions, or look up a device's.
+ */
+#ifndef IOTALLY_SOURCE_SOURCE_H
+#define IOTALLY_SOURCE_SOURCE_H
+
+#include "source/column.h"
+
+/* A wait that takes this long has stalled. */
+#define STALL_NS	NSEC_PER_SEC
+
+/**
+ * enum field_role - what a change in a field means
+ * @ROLE_PLAIN: nothing, unless it is a histogram of times
+ * @ROLE_WORK: a lower rate is worse
+ * @ROLE_ERRORS: it counts failures that no other field with this role counts too
+ * @ROLE_AGE: it is the age of a wait that has not ended
+ */
+enum field_role { ROLE_PLAIN, ROLE_WORK, ROLE_ERRORS, ROLE_AGE };
+
+/**
+ * struct known_field - a field that some release of the module gives a source
+ * @name: of the field, or of a family with a field OPERATION_NAME for each operation
+ * @words: for sentences. A family's follow the operation's name.
+ * @is_family: which of the two @name is
+ * @role: what a change in it means
+ * @part_of: the @name of another whose time includes this one's, or NULL
+ */
+struct known_field {
+	const char *name, *words;
+	bool is_family;
+	enum field_role role;
+	const char *part_of;
+};
+
+/**
+ * struct source_metrics - how the exporter names a source's series
+ * @prefix: of their names; NULL to derive it from the source's name
+ * @label: what tells the devices apart
+ * @info: the family with a device's identity, without "_info"
+ * @info_help: its help
+ * @info_attrs: up to three pairs of a further label of that and a key of the device's record, then NULL
+ * @enabled: the gauge that tells a disabled device
+ * @first_size_edge: the power of two at which a classic histogram of bytes starts
+ * @activity: the family or field whose growth wins a cgroup its series under --cgroup-limit
+ */
+struct source_metrics {
+	const char *prefix, *label;
+	const char *info, *info_help;
+	const char *const *info_attrs;
+	const char *enabled;
+	int first_size_edge;
+	const char *activity;
+};
+
+/* What the series of disks and of drivers' devices share. */
+#define DEVICE_METRICS								\
+	.label = "device", .enabled = "iotally_enabled", .activity = "ios",	\
+	.info = "iotally_device", .info_help = "The identity of a device"
+
+/* A key of an entry of the slow log. A number whose key ends in _ns is a time. */
+struct slow_key {
+	const char *key, *heading;
+	bool is_text;
+};
+
+/* Something that is wrong with a device. Of two of one kind, the larger is the worse. */
+struct trouble {
+	double size;
+	char *sentence;
+};
+
+#define MAX_TROUBLES	8
+
+/* The choices of columns for one of top's tables, from the widest to the narrowest. */
+enum { LAYOUT_WIDE, LAYOUT_NORMAL, LAYOUT_NARROW, LAYOUT_NARROWEST, NR_LAYOUTS };
+
+/* A key of top's screen that sorts by a column. With @help, the list of keys gets a line. */
+struct sort_key {
+	char key;
+	const char *column, *help;
+};
+
+/**
+ * struct source_top - what top shows of a source. A list of columns has commas.
+ * @heading: of the devices' names
+ * @columns: of a device
+ * @layouts: lists of those
+ * @load: the one of them, a percentage, by which devices are ordered
+ * @row_columns: of a cgroup, over its usages
+ * @row_layouts: lists of those
+ * @failing_row_layouts: in their place while a cgroup has errors, unless NULL
+ * @sort_keys: the first is the default order
+ * @weigh: fill in the usages that list_usages() gave for some devices of a window
+ * @find_troubles: fill in those that a device has. Each kind keeps its index.
+ * @caveat: a sentence if the rows of several devices are only a guess, or NULL; may be NULL
+ */
+struct source_top {
+	const char *heading;
+	const struct column *columns;
+	const char *layouts[NR_LAYOUTS], *load;
+	const struct column *row_columns;
+	const char *row_layouts[NR_LAYOUTS], *failing_row_layouts[NR_LAYOUTS];
+	const struct sort_key *sort_keys;
+	void (*weigh)(const struct iotally_snapshot *window, const struct iotally_device *const *devices,
+		      struct usage *usages);
+	void (*find_troubles)(const struct iotally_device *device, struct trouble troubles[MAX_TROUBLES]);
+	const char *(*caveat)(const struct iotally_snapshot *window, const struct iotally_device *device);
+};
+
+/**
+ * struct source - every array ends with an empty element
+ * @name: as in snapshots; NULL in the description that all drivers share
+ * @noun: for one of its devices
+ * @list: the key of their list in JSON
+ * @children: the kinds that its devices can have, of enum iotally_children
+ * @fields: those that have words or a role
+ * @oldest_wait_ns: the age of the oldest wait on a device that has not ended, or NAN
+ * @failed_percent: how many of the events that a histogram times failed; may be NULL
+ * @slow_keys: what its entries of the slow log have between the operation and the status
+ * @metrics: for the exporter
+ * @top: NULL if top cannot show it
+ */
+struct source {
+	const char *name, *noun, *list;
+	unsigned int children;
+	const struct known_field *fields;
+	double (*oldest_wait_ns)(const struct iotally_device *device);
+	double (*failed_percent)(const struct iotally_device *device, struct scope scope, const char *field);
+	const struct slow_key *slow_keys;
+	struct source_metrics metrics;
+	const struct source_top *top;
+};
+
+extern const struct source disk_source, driver_source;
+
+/* Make a further source known, before anything looks it up. @source must last. */
+void source_add(const struct source *source);
+
+/* The known sources, with disks first and drivers last. NULL past the end. */
+const struct source *source_at(size_t index);
+
+#define for_each_source(source) \
+	for (size_t source_index = 0; ((source) = source_at(source_index)); source_index++)
+
+/* A source that is not known is a driver's. */
+const struct source *source_named(const char *name);
+const struct source *source_of(const struct iotally_device *device);
+
+/* The entry for a field's @name, or NULL. */
+const struct known_field *find_known_field(const struct source *source, const char *name);
+
+/* The same among all sources but drivers, whose fields are their own. */
+const struct known_field *find_any_known_field(const char *name);
+
+enum field_role field_role(const struct iotally_device *device, const struct iotally_field *field);
+
+/* Whether a device was read without a @kind of children that its source can have. */
+bool lacks_children(const struct iotally_snapshot *snapshot, enum iotally_scope kind);
+
+/* The longest wait on a device or in one of its scopes that ended in the window, or NAN. */
+double longest_wait_ns(const struct iotally_device *device, struct scope scope);
+
+#endif /* IOTALLY_SOURCE_SOURCE_H */
