@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Run the module's busy time on made-up CPUs, which take turns at random between any two
- * memory accesses. Whenever all of them are between two calls, the token must be with
- * a busy queue, or with none if all are idle. The time must be exact, as the clock moves
- * only then.
+ * memory accesses, and read stale values wherever no barrier forbids it. Whenever all of
+ * them are between two calls, the token must be with a busy queue, or with none if all
+ * are idle. The time must be exact, as the clock moves only then.
+ *
+ *	busy_races [OPERATION]	that atomic operation loses its ordering
  */
 #include <err.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
-static void let_others_run(void);
-#define before_read()	let_others_run()
-#define before_write()	let_others_run()
-
+#include "weak_memory.h"
 #include "kernel_shims.h"
 
 #define CPUS		4
@@ -24,6 +23,7 @@ static void let_others_run(void);
 
 static struct cpu {
 	ucontext_t context;
+	struct observer observer;
 	struct iotally_hwq *in_flight_on;
 	bool has_work;
 	char stack[STACK_SIZE];
@@ -34,10 +34,12 @@ static struct iotally_busy busy;
 static struct iotally_hwq hwqs[NR_QUEUES];
 static u64 now;
 
-static void let_others_run(void)
+static struct observer *let_others_run(void)
 {
-	if (current)
-		swapcontext(&current->context, &scheduler);
+	if (!current)
+		return NULL;
+	swapcontext(&current->context, &scheduler);
+	return &current->observer;
 }
 
 static void work(void)
@@ -60,6 +62,7 @@ static void prepare(struct cpu *cpu)
 	cpu->context.uc_stack = (stack_t){ .ss_sp = cpu->stack, .ss_size = STACK_SIZE };
 	cpu->context.uc_link = &scheduler;
 	makecontext(&cpu->context, work, 0);
+	cpu->observer = (struct observer){};
 	cpu->has_work = true;
 }
 
@@ -68,6 +71,7 @@ static void run_round(void)
 {
 	int working = CPUS;
 
+	forget_old_values();
 	for (int i = 0; i < CPUS; i++)
 		prepare(&cpus[i]);
 	while (working) {
@@ -80,10 +84,11 @@ static void run_round(void)
 	current = NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	u64 wanted = 0;
 
+	unordered = argc > 1 ? argv[1] : "";
 	iotally_busy_init(&busy, hwqs, NR_QUEUES);
 	iotally_busy_run(&busy, now, true);
 	for (int round = 0; round < ROUNDS; round++) {
