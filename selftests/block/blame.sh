@@ -41,7 +41,7 @@ a_leg_beside_a_stalled_one() {
 	((!errors)) || dmsetup load origin --table "0 32768 error"
 	wait_for is_idle "$CACHE_LEG"
 	put "$DEBUGFS/control" reset
-	writes "$DM" 1 2>/dev/null &
+	dd if=/dev/zero of="/dev/$DM" oflag=direct count=1 bs=4k status=none 2>/dev/null &
 	wait_for has_written "$CACHE_LEG" "${D[4]}"
 	wait_for holds "$ORIGIN" 'S[in_flight] == 1'
 	sleep 1

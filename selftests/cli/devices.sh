@@ -67,9 +67,10 @@ dump_shows_what_was_done() {
 
 	iotally dump --json --queues two >"$TMP/live"
 	cp /proc/iotally/snapshot "$TMP/saved"
-	assert_eq "the JSON's counters" \
-		"$(jq -r '.devices[0].counters | to_entries[] | "\(.key) \(.value)"' "$TMP/live" |
-			grep -cvFxf "$DEBUGFS/devices/two/stats" || true)" 0
+	jq -r '.devices[0].counters | to_entries[] | "\(.key) \(.value)"' "$TMP/live" | sort >"$TMP/counters"
+	grep -qx 'read_ios 300' "$TMP/counters"
+	assert_eq "the JSON's other counters" \
+		"$(sort "$DEBUGFS/devices/two/stats" | comm -23 "$TMP/counters" -)" ""
 	unload iotally
 	sed 's/$/ \r\n/' "$TMP/saved" | iotally dump --json --queues - two >"$TMP/mailed"
 	assert_eq "live and saved" "$(jq -cs 'map(.devices[0] | del(.elapsed_ns)) | unique[] |

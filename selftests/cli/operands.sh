@@ -124,7 +124,7 @@ array_with_a_slash() {
 	defer put '/sys/block/md_x!1/md/array_state' clear
 	assert_match "the exporter's name" "$(iotally metrics md_x/1 2>note)" 'device="md_x/1"'
 	chooses md_x/1 'md_x!1' 'is md_x!1'
-	assert_eq "series with --exclude" "$(iotally metrics --exclude md_x/1 | grep -c md_x || true)" 0
+	assert_lacks "series with --exclude" "$(iotally metrics --exclude md_x/1)" md_x
 }
 
 run_cases file_on_a_volume file_on_a_partition volume_is_created_anew array_with_a_slash

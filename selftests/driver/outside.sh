@@ -28,7 +28,7 @@ vanishes_without_iotally() {
 # does_not_build NAME MESSAGE
 does_not_build() {
 	assert_match "the compiler's output" "$(<"$BUILT/$1/log")" "$2"
-	[[ ! $(find "$BUILT/$1" -name '*.ko') ]] || fail "$1 was built"
+	assert_eq "modules of $1" "$(find "$BUILT/$1" -name '*.ko')" ""
 }
 
 mistakes_do_not_compile() {

@@ -12,6 +12,8 @@ fi
 
 # shellcheck disable=SC1091 # from the kernel's source package
 . "$KSELFTEST/kselftest/ktap_helpers.sh"
+# shellcheck source=scripts/strict.sh
+. "$TOP/scripts/strict.sh"
 
 DEBUGFS=/sys/kernel/debug/iotally
 TMP=/run/case
@@ -19,7 +21,7 @@ TMP=/run/case
 MS=1000000 SECOND=1000000000
 
 fail() {
-	echo "${BASH_SOURCE[-1]##*/}: $*" >&2
+	complain "${BASH_SOURCE[-1]##*/}: $*"
 	exit 1
 }
 
@@ -45,14 +47,23 @@ assert_match() {
 	[[ $2 =~ $3 ]] || fail "$1: '$2' does not match '$3'"
 }
 
-# assert_fails REGEX COMMAND...: it fails, and its output matches.
+# assert_lacks WHAT GOT REGEX
+assert_lacks() {
+	local status=0
+
+	# shellcheck disable=SC2319 # it is the status of the match
+	[[ $2 =~ $3 ]] || status=$?
+	((status == 1)) || fail "$1: '$2' matches '$3', or that is no regular expression"
+}
+
+# assert_fails REGEX COMMAND...: it fails, and its output matches. The statuses from 126
+# to 192 are those of a command that could not be started, or that a signal ended.
 assert_fails() {
-	local pattern=$1 output
+	local pattern=$1 output status=0
 
 	shift
-	if output=$("$@" 2>&1); then
-		fail "'$*' succeeded"
-	fi
+	output=$("$@" 2>&1) || status=$?
+	((status && (status < 126 || status > 192))) || fail "'$*' ended with status $status: $output"
 	assert_match "output of '$*'" "$output" "$pattern"
 }
 
@@ -78,9 +89,16 @@ background() {
 	defer stop "$PID"
 }
 
+# End the process PID, however far it has got. It must not have crashed.
 stop() {
+	local status=0
+
 	kill "$1" 2>/dev/null || true
-	wait "$1" 2>/dev/null || true
+	wait "$1" 2>/dev/null || status=$?
+	# SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV
+	[[ $((status - 128)) == @([4-8]|11) ]] || return 0
+	complain "process $1 crashed, with status $status"
+	return 1
 }
 
 # Where it does not, the module's probes of bios are attached for every disk.
@@ -220,6 +238,7 @@ end_case() {
 	local status=$? command
 
 	set +e
+	no_subshell_failed || status=1
 	for command in "${DEFERRED[@]}"; do
 		eval "$command" || status=1
 	done
@@ -228,8 +247,8 @@ end_case() {
 }
 
 # run_cases CASE...: each is a function and its arguments, in one word. It runs
-# in a subshell under "set -e", with the scratch directory TMP. A warning in
-# the kernel's log fails it.
+# in a subshell with the scratch directory TMP. A command that fails, or a
+# warning in the kernel's log, fails it.
 run_cases() {
 	local case status log began
 
@@ -239,10 +258,9 @@ run_cases() {
 		began=$SECONDS
 		dmesg -C
 		(
-			set -eE -o pipefail
+			be_strict "/run/failures.$BASHPID"
 			DEFERRED=()
 			mkdir -p $TMP
-			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 			trap end_case EXIT
 			$case
 		)
