@@ -1,14 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # With the module of the first release, as between an upgrade and the next boot, today's
-# command says to reload it. The names that the first release printed are all still printed.
+# command says to reload it. The names that each release printed are all still printed.
+# once: versions differ in the same way on every kernel
 # kernels: 6.1 6.12
 # prepare: vm/released
 # shellcheck disable=SC2016 # jq expands them
 # shellcheck source=selftests/lib/export.sh
 . "$(dirname "$0")/../lib/export.sh"
 
-OLD=$MODULES/released
+OLD=$MODULES/released/1.0
 WORK=(dd if=/dev/disk of=/dev/null iflag=direct bs=4k count=30 status=none)
 
 begin() {
@@ -65,6 +66,7 @@ names() {
 }
 
 no_name_is_lost() {
+	OLD=$MODULES/released/$1
 	begin
 	names "$OLD/iotally" >released
 	grep -q '^dump devices.histograms.read_service_ns.p99.number$' released
@@ -73,4 +75,4 @@ no_name_is_lost() {
 	assert_eq "lost with today's" "$(names iotally | comm -23 released -)" ""
 }
 
-run_cases each_command_says_to_reload the_exporter_waits_for_the_reload no_name_is_lost
+run_cases each_command_says_to_reload the_exporter_waits_for_the_reload "no_name_is_lost "{1.0,1.1}

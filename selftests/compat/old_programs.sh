@@ -1,15 +1,21 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The first promise: the command, library and sample driver of the first release
-# work with today's module.
+# The first promise: the command and the library of each release work with today's
+# module, and its programs and drivers still build and run.
+# once: versions differ in the same way on every kernel
 # kernels: 6.1 6.12
 # prepare: vm/released
 # shellcheck disable=SC2016 # jq expands them
-# shellcheck source=selftests/lib/disks.sh
-. "$(dirname "$0")/../lib/disks.sh"
+# shellcheck source=selftests/lib/cgroups.sh
+. "$(dirname "$0")/../lib/cgroups.sh"
 
-OLD=$MODULES/released
 WORK=(dd if=/dev/disk of=/dev/null iflag=direct bs=4k count=30 status=none)
+
+# of VERSION CASE...: run it with that release.
+of() {
+	OLD=$MODULES/released/$1
+	"${@:2}"
+}
 
 # It has nothing to warn of either.
 old() {
@@ -81,21 +87,50 @@ command_traces() {
 		"30 bios and 120KiB sampled, 0 lost"
 }
 
-# The old programs, with the shared library in DIRECTORY.
+# What version 1.1 added: cgroups, partitions, the history, the slow log and the capture.
+command_follows_cgroups() {
+	local both='.devices[] | select(.name == "disk") |
+		[.histograms.read_latency_ns.count, (.partitions[], .cgroups[] | .counters.read_ios)]'
+
+	begin
+	mount_cgroups
+	make_cgroup app
+	blkpg add /dev/disk 1 65536 8192
+	put /sys/module/iotally/parameters/slow_ms 0
+	background "$OLD/iotally" trace -o capture disk 2>tracer
+	wait_for grep -q "tracing until" tracer
+	in_cgroup app old record --cgroups -p --keep 1d -o history 1h -- "${WORK[@]/%disk/disk1}"
+	kill -INT "$PID"
+	wait "$PID"
+	assert_eq dump "$(old dump --json -p --cgroup app disk | jq -c "$both")" "[30,30,30]"
+	assert_eq history "$(old report --json -p --cgroup app history | jq -c "$both")" "[30,30,30]"
+	assert_match top "$(old top --total -f history)" $'\n/app +[0-9.]*[1-9]'
+	assert_eq "the slow log" "$(old slow disk | grep -c ' read .* /app$')" 30
+	assert_eq capture "$(old trace -f capture | grep -c ' read .* /app$')" 30
+	old metrics --cgroups >series
+	grep -qx 'iotally_cgroup_ios_total{device="disk",operation="read",cgroup="/app"} 30' series
+}
+
+# programs DIRECTORY LIBRARY: those programs, with the shared library in the directory LIBRARY.
 programs() {
 	local paranoid=/proc/sys/kernel/perf_event_paranoid
 
 	begin
 	defer put $paranoid "$(<$paranoid)"
-	export LD_LIBRARY_PATH=$1
-	assert_match library "$(ldd "$OLD/reads")" "=> $1/libiotally.so.1 "
+	export LD_LIBRARY_PATH=$2
+	assert_match library "$(ldd "$1/reads")" "=> $2/libiotally.so.1 "
 	reads disk 7
-	assert_eq reads "$("$OLD/reads" disk)" 7
-	"$OLD/task_library" /dev/nvme0n1 life_cycle scopes other_process devices mistakes
+	assert_eq reads "$("$1/reads" disk)" 7
+	assert_match "the docs' program" "$("$1/documented" "${WORK[*]}")" "disk: 30 reads, p99 [1-9]"
+	"$1/task_library" /dev/nvme0n1 life_cycle scopes other_process devices mistakes
 }
 
 old_library() {
-	programs "$OLD"
+	programs "$OLD" "$OLD"
+}
+
+rebuilt_programs() {
+	programs "$OLD/rebuilt" "$TOOLS"
 }
 
 symbols() {
@@ -103,17 +138,46 @@ symbols() {
 }
 
 todays_library() {
-	programs "$TOOLS"
+	programs "$OLD" "$TOOLS"
 	symbols "$OLD" >old
 	grep -q '^iotally_snapshot_take@' old
 	assert_eq "lost symbols" "$(symbols "$TOOLS" | comm -23 old -)" ""
 }
 
-# The first I/O is counted in shared storage, and the later ones for each CPU.
-sample_driver() {
-	local module=$OLD/$1/iotally_vblk.ko stock=/sys/bus/virtio/drivers/virtio_blk virtio before
+# assert_built DIRECTORY/MODULE
+assert_built() {
+	[[ -e $1 ]] || fail "it did not build: $(<"${1%/*}/log")"
+}
 
-	[[ -e $module ]] || fail "it did not build: $(<"$OLD/$1/log")"
+widget_counts() {
+	defer unload widget
+	assert_stats widget0 interrupts=1 reply_ns=25000
+	assert_eq doorbells "$(queue_values widget0 doorbells)" "0 1"
+	assert_eq batches "$(histogram_count widget0 queue1.batch)" 1
+}
+
+documented_driver() {
+	assert_built "$OLD/widget/widget.ko"
+	load
+	insmod "$OLD/widget/widget.ko"
+	widget_counts
+}
+
+# A driver that was not rebuilt must never run with a layout that has changed.
+old_binary_is_refused_or_right() {
+	assert_built "$OLD/old_widget/widget.ko"
+	load
+	if insmod "$OLD/old_widget/widget.ko" 2>/dev/null; then
+		widget_counts
+	else
+		assert_match "the kernel's log" "$(dmesg)" "widget: Unknown symbol [a-z_]*iotally_"
+	fi
+}
+
+sample_driver() {
+	local module=$OLD/sample/iotally_vblk.ko stock=/sys/bus/virtio/drivers/virtio_blk virtio before
+
+	assert_built "$module"
 	virtio=$(basename /sys/bus/pci/devices/0000:00:0a.0/virtio*)
 	load
 	put $stock/unbind "$virtio"
@@ -137,5 +201,6 @@ sample_driver() {
 	assert_stats vblk0 disabled=1 interrupts=51
 }
 
-run_cases command_{reads,measures,controls,traces} {old,todays}_library \
-	"sample_driver "{todays,its_own}_header
+run_cases "of "{1.0,1.1}" "{command_{reads,measures,controls,traces},{old,todays}_library,rebuilt_programs} \
+	"of 1.1 command_follows_cgroups" \
+	"of "{1.0,1.1}" "{{documented,sample}_driver,old_binary_is_refused_or_right}

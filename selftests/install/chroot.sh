@@ -61,10 +61,12 @@ a_program_and_a_driver_build_against_the_packages() {
 the_first_release_installs() {
 	local released
 
-	released=$("$TOP/selftests/install/released")
+	released=$("$TOP/selftests/install/released" 1.0)
 	inside cp -r "/var/lib/dkms/iotally/$version/$RELEASE/$HOSTTYPE/module" built
 	inside dpkg --purge iotally-dkms iotally libiotally-dev libiotally1
 	as_root cp -r "$released" "$root/root/released"
+	released=$("$TOP/selftests/install/released" 1.1)
+	as_root cp -r "$released" "$root/root/1.1"
 	inside sh -c 'cd released && dpkg -i iotally_*.deb iotally-dkms_*.deb libiotally*.deb'
 	same status "$(inside dkms status)" "iotally/1.0.0, $RELEASE, $HOSTTYPE: installed"
 	echo 'MAKE[0]="cp /root/built/* ."' | as_root tee "$root/etc/dkms/iotally.conf"

@@ -5,6 +5,20 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 
+# The commit of each version that users have.
+declare -A RELEASES=([1.0]=cbc71cb [1.1]=9d717dc)
+
+# unpack_release VERSION DIRECTORY
+unpack_release() {
+	local commit=${RELEASES[$1]}
+
+	git -C "$TOP" cat-file -e "$commit^{commit}" 2>/dev/null ||
+		die "the tests need version $1, commit $commit, which this tree lacks." \
+			"In a shallow clone, run 'git fetch --unshallow'. Otherwise, test in a clone."
+	mkdir -p "$2"
+	git -C "$TOP" archive "$commit" | tar -xC "$2"
+}
+
 # Print the kernels NAME..., with "stock" as those that apt offers, and "newest" as the last of them.
 kernel_names() {
 	local name offered
