@@ -68,12 +68,13 @@ assert_fails() {
 }
 
 # Poll until COMMAND succeeds. The limit only turns a hang into a failure.
+# The pause is a read of a pipe that nobody writes to, which starts no process.
 wait_for() {
 	local limit=$((SECONDS + 180))
 
 	until "$@"; do
 		((SECONDS < limit)) || fail "timed out waiting for: $*"
-		sleep 0.05
+		read -rt 0.05 <>/run/silence || true
 	done
 }
 
@@ -106,6 +107,12 @@ kernel_stamps_bios() {
 	grep -q 'IOTALLY_HAVE_BIO_ISSUE$' "$MODULES/driver/compat/features.h"
 }
 
+# Or perf takes half a minute to list the kernel's symbols and modules.
+hide_kernel_symbols() {
+	defer put /proc/sys/kernel/kptr_restrict "$(</proc/sys/kernel/kptr_restrict)"
+	put /proc/sys/kernel/kptr_restrict 2
+}
+
 # put FILE TEXT
 put() {
 	echo "$2" >"$1"
@@ -125,6 +132,7 @@ load() {
 
 # Load a module of the kernel, with parameters, until the case ends.
 probe() {
+	[[ $1 != null_blk ]] || wait_for unload null_blk
 	modprobe "$@"
 	defer wait_for unload "$1"
 }
@@ -133,12 +141,16 @@ probe() {
 # for zero, so write ${S[name]?} there, which ends the case if the value is absent.
 declare -A S
 read_stats() {
-	local name value
+	local text
 
+	text=$(<"$DEBUGFS/devices/$1/stats") || fail "$1 has no stats"
 	S=()
-	while read -r name value; do
-		S[$name]=$value
-	done <<<"$(<"$DEBUGFS/devices/$1/stats")"
+	# shellcheck disable=SC2086 # "read" would make a system call for each byte
+	set -- $text
+	while (($#)); do
+		S[$1]=$2
+		shift 2
+	done
 }
 
 # assert_stats DEVICE NAME=VALUE...: VALUE may be "absent".
@@ -183,11 +195,12 @@ writes() {
 	dd if=/dev/zero of="/dev/$1" oflag=direct count="$2" bs="${3:-4k}" status=none
 }
 
-# null_disk NAME [SETTING=VALUE...]: a null_blk disk, until the case ends.
+# null_disk NAME [SETTING=VALUE...]: a null_blk disk, until the case ends. The driver
+# stays until the test ends, or until a case loads it with "probe".
 null_disk() {
 	local dir=/sys/kernel/config/nullb/$1 pair
 
-	[[ -d /sys/module/null_blk ]] || probe null_blk nr_devices=0
+	[[ -d /sys/module/null_blk ]] || modprobe null_blk nr_devices=0
 	mkdir "$dir"
 	defer remove_null_disk "$1"
 	shift
@@ -214,7 +227,7 @@ scsi_disk() {
 
 # dm_disk NAME TABLE: a dm device, until the case ends. Sets DM to its dm-N.
 dm_disk() {
-	modprobe dm_mod
+	[[ -d /sys/module/dm_mod ]] || modprobe dm_mod
 	dmsetup create "$1" --table "$2"
 	defer dmsetup remove --retry "$1"
 	DM=dm-$(dmsetup info -c --noheadings -o minor "$1")
@@ -250,13 +263,14 @@ end_case() {
 # in a subshell with the scratch directory TMP. A command that fails, or a
 # warning in the kernel's log, fails it.
 run_cases() {
-	local case status log began
+	local case status log began splats
 
+	splats=$(<"$KSELFTEST/iotally/lib/splats")
+	dmesg -C
 	ktap_print_header
 	ktap_set_plan $#
 	for case; do
 		began=$SECONDS
-		dmesg -C
 		(
 			be_strict "/run/failures.$BASHPID"
 			DEFERRED=()
@@ -265,8 +279,8 @@ run_cases() {
 			$case
 		)
 		status=$?
-		log=$(dmesg)
-		if grep -Ef "$KSELFTEST/iotally/lib/splats" -m1 -A60 <<<"$log"; then
+		log=$(dmesg -c)
+		if [[ $log =~ ${splats//$'\n'/|} ]] && grep -E "$splats" -m1 -A60 <<<"$log"; then
 			status=1
 		fi
 		if ((status == 0)); then
@@ -275,5 +289,6 @@ run_cases() {
 			ktap_test_fail "$case"
 		fi
 	done
+	wait_for unload null_blk
 	ktap_finished
 }

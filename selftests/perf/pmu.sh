@@ -46,6 +46,7 @@ intervals_add_up() {
 
 records_and_reports() {
 	setup
+	hide_kernel_symbols
 	perf stat record -o "$TMP/data" -e $EVENT -- "${WORK[@]}" 2>/dev/null
 	assert_match report "$(perf stat report -i "$TMP/data" 2>&1)" " 100 +$EVENT"
 }

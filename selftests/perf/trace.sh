@@ -28,9 +28,7 @@ perf_record_with_filter() {
 
 	slow_and_fast_disks
 	export -f reads
-	# Or perf takes half a minute to list the kernel's symbols and modules.
-	defer put /proc/sys/kernel/kptr_restrict "$(</proc/sys/kernel/kptr_restrict)"
-	put /proc/sys/kernel/kptr_restrict 2
+	hide_kernel_symbols
 	trace all --json
 	perf record -q -a -o perf.data --no-buildid --no-bpf-event --synth=no \
 		-e iotally:iotally_complete --filter 'service_ns > 10000000' -- \
