@@ -42,7 +42,7 @@ vm:
 
 check:
 	@$(TEST_DEPS)
-	@selftests/check $(if $(TEST),,-u) -k "$(or $(KERNELS),stock)" $(TEST)
+	@selftests/check $(if $(TEST),,-u) $(if $(KERNELS),-k "$(KERNELS)") $(TEST)
 
 check-debug:
 	@$(TEST_DEPS) debug-kernel

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # iotally trace -o: its filters, its file when things go wrong, and the replay by fio.
+# once: perf/capture tests the kernel's half
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 # shellcheck source=selftests/lib/cgroups.sh

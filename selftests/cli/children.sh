@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Partitions and cgroups in the command, compared with diskstats, io.stat and fio.
+# once: cgroup/ and block/partitions test these values in the module
 # vm: icount
 # shellcheck source=selftests/lib/cgroups.sh
 . "$(dirname "$0")/../lib/cgroups.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The command's figures against those of fio and iostat, on disks with a known delay.
+# once: block/times and block/latency test these times in the module
 # vm: icount
 # shellcheck disable=SC2016 # jq expands them
 # shellcheck source=selftests/lib/lib.sh

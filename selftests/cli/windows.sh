@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The command's stat, run, record and report, while devices and the module change.
+# once: the command reads files that are alike on every kernel
 # shellcheck disable=SC2016 # jq and the inner shells expand them
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"

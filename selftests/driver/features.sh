@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A driver's gauges, absent values, labels, batches and keyed children: see modules/features.c.
+# once: this part of the module uses nothing in which kernels differ
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The exporter's series of cgroups and partitions, and the exporter in a container.
+# once: cgroup/counts tests these values in the module
 # shellcheck source=selftests/lib/export.sh
 . "$(dirname "$0")/../lib/export.sh"
 # shellcheck source=selftests/lib/cgroups.sh

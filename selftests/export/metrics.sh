@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # "iotally metrics" and "iotally serve" on the real module.
+# once: the exporter reads files that are alike on every kernel
 # shellcheck source=selftests/lib/export.sh
 . "$(dirname "$0")/../lib/export.sh"
 

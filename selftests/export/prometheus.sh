@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The exporter under Debian's promtool, Prometheus and node_exporter.
+# once: the exporter reads files that are alike on every kernel
 # kernels: 6.1 6.12
 # shellcheck source=selftests/lib/export.sh
 . "$(dirname "$0")/../lib/export.sh"

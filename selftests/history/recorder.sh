@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A history outlasts what happens to its recorder, its disk, the module and the clock.
+# once: the recorder reads files that are alike on every kernel
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 
