@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # NVMe loses its paths, or is reset. The fabric is TCP on loopback, to the kernel's own target.
-# vm: alone
+# vm: after block/diskstats
 # shellcheck source=selftests/lib/hangs.sh
 . "$(dirname "$0")/../lib/hangs.sh"
 

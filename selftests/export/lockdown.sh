@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Reading and resetting in a kernel that is locked down, as under Secure Boot.
-# vm: alone
+# vm: after cgroup/v1
 # shellcheck source=selftests/lib/export.sh
 . "$(dirname "$0")/../lib/export.sh"
 
