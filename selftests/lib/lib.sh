@@ -111,6 +111,8 @@ kernel_stamps_bios() {
 hide_kernel_symbols() {
 	defer put /proc/sys/kernel/kptr_restrict "$(</proc/sys/kernel/kptr_restrict)"
 	put /proc/sys/kernel/kptr_restrict 2
+	mount -t tmpfs none "/lib/modules/$RELEASE"
+	defer umount "/lib/modules/$RELEASE"
 }
 
 # put FILE TEXT
