@@ -38,7 +38,8 @@ dkms_builds_and_signs_the_module_and_skips_unfit_kernels() {
 	inside dkms autoinstall -k "${unfit[0]}"
 	unfit+=(7.0.0-1-amd64)
 	unfit_kernel "${unfit[3]}" ''
-	[[ $(! inside dkms autoinstall -k "${unfit[3]}" 2>&1) == *"Bad return status for module build"* ]]
+	[[ $(inside dkms autoinstall -k "${unfit[3]}" 2>&1 || echo failed) == \
+		*"Bad return status for module build"*failed ]]
 	same status "$(inside dkms status)" "iotally/$version, $RELEASE, $HOSTTYPE: installed"
 	same modules "$(inside find /lib/modules -name '*.ko*' -printf %f)" iotally.ko
 	same "the module's version" "$(inside modinfo -k "$RELEASE" -F version iotally)" "$version"
