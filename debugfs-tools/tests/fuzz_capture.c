@@ -62,8 +62,7 @@ static void read_in_pieces(struct result *result, const uint8_t *data, size_t si
 		at += piece;
 	result->verdict = capture_reader_finish(reader);
 	assert((result->verdict == CAPTURE_FAULTY) == !!capture_reader_fault(reader));
-	iolog_print(&result->iolog, result->out);
-	result->nr_lines += 1 + 3 * result->iolog.nr_devices + result->iolog.nr_actions;
+	result->nr_lines += iolog_print(&result->iolog, result->out);
 	fclose(result->out);
 	check_lines(result);
 	iolog_clear(&result->iolog);

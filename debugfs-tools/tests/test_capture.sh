@@ -27,8 +27,8 @@ def note(kind, value, text=b""):
 def device(id, name):
     return note(1, id, name.ljust(32, b"\0"))
 
-def io(time, sector=0, op=0, id=1, cgroup=1, latency=1000):
-    return struct.pack("<BBhIQQ5i", 0x80 | op, 0, 0, 4096, time, sector, id, cgroup, latency, -1, -1)
+def io(time, sector=0, op=0, id=1, cgroup=1, latency=1000, size=4096):
+    return struct.pack("<BBhIQQ5i", 0x80 | op, 0, 0, size, time, sector, id, cgroup, latency, -1, -1)
 
 def wide_io(time, id, cgroup, latency):
     values = (id, cgroup, latency, -1, 2**31)
@@ -131,18 +131,57 @@ test_names_stay_text() {
 }
 
 test_the_iolog_is_in_the_order_of_submission() {
+	local nowhere=/dev/null/needs--replay_redirect/cciss/c0d0
+
 	craft 'device(1, b"cciss!c0d0"), io(9000, 8), io(50000, 16, op=1, latency=49000), end(2)'
 	same "$(iotally trace -f crafted --fio 2>messages)" "fio version 3 iolog
-0 /dev/cciss/c0d0 add
-0 /dev/cciss/c0d0 open
-1 /dev/cciss/c0d0 write 8192 4096
-8 /dev/cciss/c0d0 read 4096 4096
-8 /dev/cciss/c0d0 close"
-	has "$(<messages)" "destroys the data on /dev/cciss/c0d0"
+0 $nowhere add
+0 $nowhere open
+1 $nowhere write 8192 4096
+8 $nowhere read 4096 4096
+8 $nowhere close"
+	has "$(<messages)" "names no disk: give fio --replay_redirect"
+	same "$(iotally trace -f crafted --fio --op read 2>&1 | sed -n 4p)" "1 /dev/cciss/c0d0 read 4096 4096"
 	same "$(iotally trace -f "$CAPTURE" --fio vg-data 2>/dev/null | cut -d ' ' -f 3- | xargs)" \
 		"3 iolog add open write 24576 8192 sync 0 0 close"
 	refused 1 "has I/Os of 4 disks.*name those" trace -f "$CAPTURE" --fio
 	refused 1 "no I/O that passes" trace -f "$CAPTURE" --fio vda
+}
+
+test_an_iolog_that_writes_or_discards_needs_a_target() {
+	local op
+
+	for op in 1 2; do
+		craft "device(1, b'nosuchdisk'), io(1000), io(2000, op=$op), end(2)"
+		iotally trace -f crafted --fio >log 2>/dev/null
+		same "$(awk 'NR > 1 { print $2 }' log | uniq)" /dev/null/needs--replay_redirect/nosuchdisk
+		has "$(fio --name=replay --read_iolog=log 2>&1 || echo "status $?")" '^status 1$'
+	done
+}
+
+# fio sleeps for at least what a line asks, so a slow machine cannot make this fail.
+test_a_replay_that_skips_the_writes_keeps_their_time() {
+	local option
+
+	craft 'sda, *(io(n * 10**7, 8 * n, op=int(n % 10 > 0)) for n in range(1, 101)), end(100)'
+	iotally trace -f crafted --fio >log 2>/dev/null
+	truncate -s 1M target
+	for option in --readonly:0 --thread:90; do
+		fio "${option%:*}" --name=replay --read_iolog=log --replay_redirect=target --output-format=json --output=out
+		same "$(sed -n '/^{/,$p' out | jq -c '.jobs[0] | [.read.total_ios, .write.total_ios, .read.runtime > 900]')" \
+			"[10,${option#*:},true]"
+	done
+}
+
+test_a_huge_io_is_replayed_in_pieces() {
+	local op
+
+	for op in 1 2; do
+		craft "sda, io(1000, 2048, op=$op, size=2**31 + 512), end(1)"
+		same "$(iotally trace -f crafted --fio 2>/dev/null | awk 'BEGIN { end = 2048 * 512 }
+			NF == 5 { holes += $4 != end; end += $5; sum += $5; if ($5 > most) most = $5 }
+			END { printf "%d %.0f %d", holes, sum, most }')" "0 $((2 ** 31 + 512)) $((4 << 20))"
+	done
 }
 
 test_bad_files_are_named_for_what_they_are() {

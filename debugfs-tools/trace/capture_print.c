@@ -121,8 +121,7 @@ static void print_iolog(struct printer *printer)
 	if (log->has_discards)
 		say("the iolog has discards, which fio 3.33 skips with 'bad ddir': use a current fio, or leave them out with --op");
 	if (log->has_writes || log->has_discards)
-		say("a replay destroys the data on /dev/%s%s: see fio's --replay_redirect and --readonly",
-		    log->devices[0], log->nr_devices > 1 ? " and the other disks" : "");
+		say("the iolog writes, so it names no disk: give fio --replay_redirect=TARGET, whose data it destroys");
 }
 
 void capture_print(const struct capture_request *request, const struct trace_format *format)

@@ -10,6 +10,10 @@
 #include "util/message.h"
 
 #define SECTOR_SIZE	512
+/* fio allocates the largest size for each I/O of its depth, even for a discard. */
+#define MAX_PIECE	(4U << 20)
+/* Nothing can be opened or created below /dev/null, so fio needs the user's target. */
+#define NOWHERE		"/dev/null/needs--replay_redirect/"
 
 struct iolog_action {
 	uint64_t submitted_ns, serial, sector;
@@ -22,7 +26,7 @@ static const char *const verbs[NR_OPERATIONS] = {
 	[OP_READ] = "read", [OP_WRITE] = "write", [OP_DISCARD] = "trim", [OP_FLUSH] = "sync",
 };
 
-/* fio will write to this path, so a file from elsewhere must not lead it out of /dev. */
+/* fio will open this path, so a file from elsewhere must not lead it out of /dev. */
 static bool is_disk_name(const char *name)
 {
 	static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.!";
@@ -93,25 +97,57 @@ static int by_submission(const void *left, const void *right)
 	       (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-void iolog_print(struct iolog *log, FILE *out)
+static bool destroys(enum operation operation)
 {
+	return operation == OP_WRITE || operation == OP_DISCARD;
+}
+
+/* Returns the number of lines. */
+static size_t print_action(const struct iolog_action *action, const char *directory, uint64_t us, FILE *out)
+{
+	uint32_t left = action->bytes;
+	size_t count = 0;
+
+	do {
+		fprintf(out, "%" PRIu64 " %s%s %s %" PRIu64 " %" PRIu32 "\n", us, directory, action->device,
+			verbs[action->operation], action->sector * SECTOR_SIZE + (action->bytes - left),
+			MIN(left, MAX_PIECE));
+		left -= MIN(left, MAX_PIECE);
+		count++;
+	} while (left);
+	return count;
+}
+
+size_t iolog_print(struct iolog *log, FILE *out)
+{
+	const char *directory = log->has_writes || log->has_discards ? NOWHERE : "/dev/";
+	size_t nr_lines = 1 + 3 * log->nr_devices;
 	uint64_t us = 0;
 
 	if (log->nr_actions)
 		qsort(log->actions, log->nr_actions, sizeof(*log->actions), by_submission);
 	fputs("fio version 3 iolog\n", out);
 	for (size_t i = 0; i < log->nr_devices; i++)
-		fprintf(out, "0 /dev/%s add\n0 /dev/%s open\n", log->devices[i], log->devices[i]);
+		fprintf(out, "0 %s%s add\n0 %s%s open\n", directory, log->devices[i], directory, log->devices[i]);
 	for (size_t i = 0; i < log->nr_actions; i++) {
 		const struct iolog_action *action = &log->actions[i];
+		uint64_t before_us = us;
 
 		/* fio does not wait after a time of 0. */
 		us = 1 + (action->submitted_ns - log->actions->submitted_ns) / 1000;
-		fprintf(out, "%" PRIu64 " /dev/%s %s %" PRIu64 " %" PRIu32 "\n", us, action->device,
-			verbs[action->operation], action->sector * SECTOR_SIZE, action->bytes);
+		/*
+		 * When fio skips a line, as for --readonly, it drops the wait before it too.
+		 * To open a redirected file again does nothing but wait.
+		 */
+		if (i && us != before_us && destroys(action->operation)) {
+			fprintf(out, "%" PRIu64 " %s%s open\n", us, directory, action->device);
+			nr_lines++;
+		}
+		nr_lines += print_action(action, directory, us, out);
 	}
 	for (size_t i = 0; i < log->nr_devices; i++)
-		fprintf(out, "%" PRIu64 " /dev/%s close\n", us, log->devices[i]);
+		fprintf(out, "%" PRIu64 " %s%s close\n", us, directory, log->devices[i]);
+	return nr_lines;
 }
 
 void iolog_clear(struct iolog *log)

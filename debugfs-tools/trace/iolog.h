@@ -23,8 +23,11 @@ struct iolog {
 /* Returns false, and leaves @io out, if no disk can have its name or its place. */
 bool iolog_add(struct iolog *log, const struct completion *io);
 
-/* In the order of submission. */
-void iolog_print(struct iolog *log, FILE *out);
+/*
+ * In the order of submission. A log that writes or discards names no disk that exists.
+ * Returns the number of lines.
+ */
+size_t iolog_print(struct iolog *log, FILE *out);
 void iolog_clear(struct iolog *log);
 
 #endif /* IOTALLY_IOLOG_H */

@@ -30,7 +30,7 @@ fio_replays_the_same_ios() {
 	blkdiscard -f -o 1M -l 64k /dev/first 2>/dev/null
 	finish capture
 	iotally trace -f file --fio >iolog 2>messages
-	assert_match "warning" "$(<messages)" "a replay destroys the data on /dev/first"
+	assert_match "warning" "$(<messages)" "names no disk: give fio --replay_redirect"
 	assert_eq "the iolog" "$(actions iolog)" "$(actions original; echo trim 1048576 65536)"
 	assert_eq "kinds of action" "$(actions iolog | cut -d ' ' -f 1 | sort -u | xargs)" "read sync trim write"
 
