@@ -7,10 +7,13 @@
 #include <errno.h>
 #include <limits.h>
 #include <microhttpd.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/signalfd.h>
 #include <time.h>
@@ -26,6 +29,9 @@
 #define NSEC_PER_MSEC	(NSEC_PER_SEC / 1000)
 /* How long the responses that are under way may delay a stop. */
 #define GRACE_NS	(2 * NSEC_PER_SEC)
+/* While others wait for a place, a client may keep the server waiting for this long. */
+#define CROWDED_PATIENCE_MS	1000
+#define CROWDED_LOOK_MS		100
 
 struct client {
 	TAILQ_ENTRY(client) link;
@@ -40,6 +46,7 @@ struct loop {
 	const struct http_server *server;
 	struct MHD_Daemon *daemon;
 	struct client_list clients;
+	unsigned int nr_clients;
 	bool stopping;
 	/* Whether a connection has closed since the library last looked for new ones. */
 	bool made_room;
@@ -68,6 +75,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 
 	if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
 		TAILQ_REMOVE(&loop->clients, client, link);
+		loop->nr_clients--;
 		free(client);
 		loop->made_room = true;
 		return;
@@ -77,6 +85,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 					     MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 	client->deadline_ns = loop->stopping ? 0 : monotonic_ns() + loop->server->timeout_ns;
 	TAILQ_INSERT_TAIL(&loop->clients, client, link);
+	loop->nr_clients++;
 	*slot = client;
 }
 
@@ -127,18 +136,41 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	return result;
 }
 
+static bool is_ready(int fd, short events)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = events }, 1, 0) > 0;
+}
+
+/*
+ * Whether it has not finished its request, or takes no more of the answer. The kernel's
+ * time counts from the handshake, so a long queue of such clients is passed at once.
+ */
+static bool is_dawdling(const struct client *client)
+{
+	struct tcp_info info;
+	socklen_t size = sizeof(info);
+
+	return !is_ready(client->fd, client->answered ? POLLOUT : POLLIN) &&
+	       !getsockopt(client->fd, IPPROTO_TCP, TCP_INFO, &info, &size) &&
+	       info.tcpi_last_data_sent >= CROWDED_PATIENCE_MS;
+}
+
 /* Cut off the clients that are late, and return how long the loop may sleep. */
 static int enforce_deadlines(struct loop *loop)
 {
+	bool is_full = loop->nr_clients >= loop->server->max_connections;
+	bool is_crowded = is_full && is_ready(loop->server->fd, POLLIN);
 	uint64_t now = monotonic_ns();
 	MHD_UNSIGNED_LONG_LONG sleep_ms;
 	struct client *client;
 
 	if (!MHD_get_timeout(loop->daemon, &sleep_ms))
 		sleep_ms = INT_MAX;
+	if (is_full)
+		sleep_ms = MIN(sleep_ms, CROWDED_LOOK_MS);
 	TAILQ_FOREACH(client, &loop->clients, link) {
 		/* The library then sees the connection end, and closes it. */
-		if (client->deadline_ns <= now)
+		if (client->deadline_ns <= now || (is_crowded && is_dawdling(client)))
 			shutdown(client->fd, SHUT_RDWR);
 		else if ((client->deadline_ns - now) / NSEC_PER_MSEC < sleep_ms)
 			sleep_ms = (client->deadline_ns - now) / NSEC_PER_MSEC + 1;

@@ -127,13 +127,27 @@ class Serve(Server):
             self.assertLess(time.monotonic(), limit)
             time.sleep(0.02)
 
-    def test_a_client_past_the_limit_waits_its_turn(self):
+    def test_a_client_past_the_limit_takes_the_place_of_idle_ones(self):
         self.start("--connections", "2", "--timeout", "1h")
-        first, _ = self.connect(), self.connect()
-        third = self.connect(b"GET / HTTP/1.0\r\n\r\n")
-        self.assertEqual(select.select([third], [], [], 0.5)[0], [])
-        first.close()
-        self.assertIn(b" 200 ", third.makefile("rb").readline())
+        began = time.monotonic()
+        idle = [self.connect() for _ in range(41)]
+        scrape = self.connect(b"GET /metrics HTTP/1.0\r\n\r\n")
+        self.assertIn(b" 200 ", scrape.makefile("rb").readline())
+        self.assertGreater(time.monotonic() - began, 0.9)
+        self.assertEqual(idle[0].recv(1), b"")
+
+    def test_a_client_that_reads_nothing_gives_way_too(self):
+        self.start_large("--connections", "1", "--timeout", "1h")
+        stuck = self.connect(b"GET /metrics HTTP/1.0\r\n\r\n")
+        self.assertEqual(stuck.recv(4), b"HTTP")
+        self.assertIn(b" 200 ", self.connect(b"GET / HTTP/1.0\r\n\r\n").makefile("rb").readline())
+
+    def test_an_idle_client_stays_while_nobody_waits(self):
+        self.start("--connections", "1", "--timeout", "1h")
+        client = self.connect()
+        self.assertEqual(select.select([client], [], [], 1.5)[0], [])
+        client.send(b"GET / HTTP/1.0\r\n\r\n")
+        self.assertIn(b" 200 ", client.makefile("rb").readline())
 
     def test_a_silent_client_is_cut_off(self):
         self.start("--connections", "1", "--timeout", "0.1s")
