@@ -3,12 +3,18 @@
 #ifndef IOTALLY_HISTORY_H
 #define IOTALLY_HISTORY_H
 
+#include <iotally.h>
+
 #include "history/span.h"
 
 /* The wall clock was set if it has moved by this much more or less than the monotonic one. */
 #define CLOCK_STEP_NS	1000000000LL
 
 /* writer.c */
+
+/* A block each for the open segment and for one before it. */
+#define MIN_HISTORY_BYTES	(8 << 10)
+
 struct history_limits {
 	/* Each is UINT64_MAX if there is no limit. */
 	uint64_t keep_ns, max_bytes;
@@ -18,8 +24,11 @@ struct history_limits {
 struct history *history_open(const char *directory, struct history_limits limits,
 			     uint64_t interval_ns);
 
-/* Add an entry, and take over its @text. This never waits for the disk. */
-void history_add(struct history *history, char *text);
+/*
+ * Add an entry, and take over its @text. This never waits for the disk. Returns false once
+ * the directory is gone for good.
+ */
+bool history_add(struct history *history, char *text);
 
 /* Write what is left, and return whether every entry was stored. */
 bool history_close(struct history *history);
@@ -27,12 +36,13 @@ bool history_close(struct history *history);
 /**
  * struct history_entry - reader.c
  * @path: its segment
- * @text: the snapshot
+ * @snapshot: for the visitor to free
  * @interval_ns: how often the recorder meant to take a snapshot
- * @follows: no whole entry lies between it and the one that was visited before it
+ * @follows: it ends an interval that the one that was visited before it began
  */
 struct history_entry {
-	const char *path, *text;
+	const char *path;
+	struct iotally_snapshot *snapshot;
 	uint64_t interval_ns;
 	bool follows;
 };
@@ -41,7 +51,8 @@ typedef void entry_visitor(const struct history_entry *entry, void *data);
 
 /*
  * Visit the entries at both ends of each interval that overlaps @span, in the order
- * that they were added. Damage is reported and skipped. Other failures are fatal.
+ * that they were added. A file that cannot be read is named and skipped. It is fatal
+ * only if nothing else was read.
  */
 void history_read(const struct span *span, entry_visitor *visit, void *data);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Read a span of a history. The segments' names tell which few of them to open. */
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -19,18 +21,85 @@ struct reader {
 	char *last;
 	uint64_t last_ns;
 	bool last_visited;
+	/* Of the snapshot that was visited last, and the load that came before its load. */
+	char *load, *earlier_load;
+	uint64_t time_ns, realtime_ns;
+	/* An entry that began an interval was skipped. */
+	bool lacks_start;
+	/* Until an entry has been read, the latest complaint is held back. */
+	char *complaint;
+	bool has_entry, has_complained_of_file;
 };
 
-static void visit_text(const struct reader *reader, const char *text, bool follows)
+static void release_complaint(struct reader *reader)
 {
-	const struct history_entry entry = {
+	if (reader->complaint)
+		say("%s", reader->complaint);
+	free(reader->complaint);
+	reader->complaint = NULL;
+}
+
+/* Takes over @text. One line for a file is enough. */
+static void complain(struct reader *reader, char *text)
+{
+	if (reader->has_complained_of_file) {
+		free(text);
+		return;
+	}
+	release_complaint(reader);
+	reader->complaint = text;
+	reader->has_complained_of_file = true;
+	if (reader->has_entry)
+		release_complaint(reader);
+}
+
+/* Whether @entry is worth a visit. A file that was copied in must not be counted twice. */
+static bool find_place(struct reader *reader, struct history_entry *entry)
+{
+	const char *load = iotally_snapshot_load(entry->snapshot);
+	uint64_t time_ns = iotally_snapshot_time_ns(entry->snapshot);
+	uint64_t realtime_ns = iotally_snapshot_realtime_ns(entry->snapshot);
+	bool is_same_load = reader->load && !strcmp(load, reader->load);
+	bool is_older = is_same_load && time_ns < reader->time_ns;
+
+	if (is_older && realtime_ns <= reader->realtime_ns) {
+		complain(reader, format_text("%s is out of order, as a copy would be: skipping its older snapshots",
+					     reader->path));
+		return false;
+	}
+	if (is_older || (reader->earlier_load && !strcmp(load, reader->earlier_load))) {
+		complain(reader, format_text("%s does not continue the file before it: keep each machine's history in a directory of its own",
+					     reader->path));
+		entry->follows = false;
+	}
+	if (!is_same_load) {
+		free(reader->earlier_load);
+		reader->earlier_load = reader->load;
+		reader->load = format_text("%s", load);
+	}
+	reader->time_ns = time_ns;
+	reader->realtime_ns = realtime_ns;
+	return true;
+}
+
+static void visit_text(struct reader *reader, const char *text, bool follows)
+{
+	struct history_entry entry = {
 		.path = reader->path,
-		.text = text,
+		.snapshot = iotally_snapshot_parse(text, strlen(text)),
 		.interval_ns = reader->interval_ns,
-		.follows = follows,
+		.follows = follows && !reader->lacks_start,
 	};
 
-	reader->visit(&entry, reader->data);
+	if (!entry.snapshot)
+		complain(reader, format_text("%s has snapshots that are skipped: %s", reader->path, iotally_error()));
+	if (entry.snapshot && find_place(reader, &entry)) {
+		reader->lacks_start = false;
+		reader->visit(&entry, reader->data);
+	} else {
+		reader->lacks_start = !entry.follows;
+		iotally_snapshot_free(entry.snapshot);
+	}
 }
 
 static void forget_last(struct reader *reader)
@@ -46,9 +115,12 @@ static void add_entry(struct reader *reader, char *text)
 	uint64_t start_ns = reader->last ? MIN(reader->last_ns, now_ns) : 0;
 	bool wanted = span_overlaps(reader->span, start_ns, now_ns);
 
+	reader->has_entry = true;
+	release_complaint(reader);
 	/* If the clock was set back, the interval's first slow I/Os have the old time. */
 	if (reader->last && now_ns < reader->last_ns)
 		wanted |= span_overlaps(reader->span, reader->last_ns, reader->last_ns + reader->interval_ns);
+	wanted &= reader->visit != NULL;
 	if (wanted && reader->last && !reader->last_visited)
 		visit_text(reader, reader->last, false);
 	if (wanted)
@@ -64,10 +136,25 @@ static bool has_more(FILE *in)
 	return ungetc(getc(in), in) != EOF;
 }
 
+static char *describe_damage(const struct reader *reader, FILE *in, uint64_t version, size_t count)
+{
+	if (ferror(in))
+		return format_text("cannot read %s: %m: using its first %zu snapshots", reader->path, count);
+	if (!ftell(in))
+		return format_text("%s is empty: skipping it", reader->path);
+	if (version && version != SEGMENT_VERSION)
+		return format_text("%s is skipped: history version %" PRIu64 " is unknown to this iotally: install a newer one",
+				   reader->path, version);
+	if (!version)
+		return format_text("%s is damaged at its start, or is no part of a history: skipping it", reader->path);
+	return format_text("%s is cut short or damaged: using its first %zu snapshots", reader->path, count);
+}
+
 /* Returns whether it had an entry. The last one of a run starts the next run's first interval. */
 static bool read_segment(struct reader *reader, FILE *in, bool ends_run)
 {
-	bool whole = !has_more(in) || segment_get_header(in, reader->path, &reader->interval_ns);
+	uint64_t version = segment_get_header(in, &reader->interval_ns);
+	bool whole = version == SEGMENT_VERSION;
 	size_t count = 0;
 
 	while (whole && has_more(in)) {
@@ -83,11 +170,14 @@ static bool read_segment(struct reader *reader, FILE *in, bool ends_run)
 			break;
 		}
 	}
-	if (ferror(in))
-		die("cannot read %s: %m", reader->path);
-	if (!whole)
-		say("%s is cut short or damaged: using its first %zu snapshots", reader->path, count);
+	if (!whole || !count || ferror(in))
+		complain(reader, describe_damage(reader, in, version, count));
 	return count;
+}
+
+static const char *remedy(void)
+{
+	return errno == EACCES ? ": run as root or as its owner, or join its group" : "";
 }
 
 static bool read_file(struct reader *reader, const char *name, bool ends_run)
@@ -96,13 +186,16 @@ static bool read_file(struct reader *reader, const char *name, bool ends_run)
 	FILE *in;
 
 	reader->path = format_text("%s/%s", reader->span->path, name);
-	in = fopen(reader->path, "re");
-	/* The recorder may have pruned it just now. */
-	if (!in && errno != ENOENT)
-		die("cannot read %s: %m", reader->path);
+	reader->has_complained_of_file = false;
+	in = segment_open(AT_FDCWD, reader->path);
 	if (in) {
 		had_entry = read_segment(reader, in, ends_run);
 		fclose(in);
+	} else if (errno == EINVAL) {
+		complain(reader, format_text("%s is not a regular file: skipping it", reader->path));
+	} else if (errno != ENOENT || !faccessat(AT_FDCWD, reader->path, F_OK, AT_SYMLINK_NOFOLLOW)) {
+		/* If it is gone, the recorder has pruned it just now. */
+		complain(reader, format_text("cannot read %s: %m%s", reader->path, remedy()));
 	}
 	free(reader->path);
 	return had_entry;
@@ -116,8 +209,8 @@ void history_read(const struct span *span, entry_visitor *visit, void *data)
 	bool needs_next;
 
 	if (count < 0)
-		die("cannot read %s: %m%s", span->path,
-		    errno == EACCES ? ": run as root, or join its group" : "");
+		die("cannot read %s: %m%s", span->path, remedy());
+	segment_say_strays(span->path);
 	if (!count)
 		die("%s holds no history: 'iotally record --keep' writes one", span->path);
 	/* Slow I/Os in the very first entry may be of any time before it. */
@@ -134,22 +227,23 @@ void history_read(const struct span *span, entry_visitor *visit, void *data)
 		else if (read_file(&reader, segment->name, ends_run) || wanted)
 			needs_next = wanted;
 	}
+	if (reader.complaint)
+		die("%s", reader.complaint);
+	free(reader.earlier_load);
+	free(reader.load);
 	free(reader.last);
 	free(segments);
-}
-
-static void ignore_entry(const struct history_entry *entry __maybe_unused, void *data __maybe_unused)
-{
 }
 
 char *history_last_entry(const char *directory)
 {
 	const struct span all = { .path = directory, .until_ns = UINT64_MAX };
-	struct reader reader = { .span = &all, .visit = ignore_entry };
+	struct reader reader = { .span = &all };
 	struct segment *segments;
 
 	for (ssize_t i = segment_list(directory, &segments) - 1; i >= 0 && !reader.last; i--)
 		read_file(&reader, segments[i].name, true);
+	release_complaint(&reader);
 	free(segments);
 	return reader.last;
 }

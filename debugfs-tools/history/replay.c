@@ -7,12 +7,11 @@
 
 #include "history/history.h"
 #include "history/replay.h"
+#include "history/segment.h"
 #include "select/input.h"
 #include "util/message.h"
 #include "util/units.h"
 
-/* A snapshot that is one interval and this much late has left a gap. Less is a busy machine. */
-#define GAP_SLACK_NS	NSEC_PER_SEC
 #define NO_GAP		UINT64_MAX
 
 struct player {
@@ -60,10 +59,10 @@ static void add_window(struct player *player, struct iotally_snapshot *window, b
 
 /*
  * Takes over @later. It ends an interval if it @follows the snapshot before it, and that
- * is a gap if it lasts @gap_ns. Returns false if the two are out of order.
+ * is a gap if it lasts @limit_ns. Returns false if the two are out of order.
  */
 static bool add_snapshot(struct player *player, struct iotally_snapshot *later, bool follows,
-			 uint64_t gap_ns)
+			 uint64_t limit_ns)
 {
 	struct iotally_snapshot *window = NULL;
 
@@ -74,7 +73,7 @@ static bool add_snapshot(struct player *player, struct iotally_snapshot *later, 
 	if (follows)
 		window = iotally_window_between(player->earlier, later);
 	if (window)
-		add_window(player, window, iotally_snapshot_elapsed_ns(window) >= gap_ns);
+		add_window(player, window, iotally_snapshot_elapsed_ns(window) >= limit_ns);
 	iotally_snapshot_free(player->earlier);
 	player->earlier = later;
 	return window || !follows;
@@ -97,18 +96,9 @@ static void play_file(struct player *player)
 	input_close(&input);
 }
 
-static struct iotally_snapshot *parse_entry(const struct history_entry *entry)
-{
-	struct iotally_snapshot *snapshot = iotally_snapshot_parse(entry->text, strlen(entry->text));
-
-	if (!snapshot)
-		die("%s: %s", entry->path, iotally_error());
-	return snapshot;
-}
-
 static void play_entry(const struct history_entry *entry, void *player)
 {
-	if (!add_snapshot(player, parse_entry(entry), entry->follows, 2 * entry->interval_ns + GAP_SLACK_NS))
+	if (!add_snapshot(player, entry->snapshot, entry->follows, gap_ns(entry->interval_ns)))
 		die("%s: %s", entry->path, iotally_error());
 }
 
@@ -184,7 +174,7 @@ static void pass_snapshot(struct snapshots *snapshots, struct iotally_snapshot *
 
 static void pass_entry(const struct history_entry *entry, void *snapshots)
 {
-	pass_snapshot(snapshots, parse_entry(entry), entry->follows);
+	pass_snapshot(snapshots, entry->snapshot, entry->follows);
 }
 
 struct iotally_snapshot *replay_snapshots(const struct span *span, snapshot_visitor *visit, void *data)

@@ -6,10 +6,14 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "history/delta.h"
@@ -18,7 +22,6 @@
 #include "util/output.h"
 
 #define MAGIC		"iotally-history"
-#define VERSION		1
 #define NAME_TIME	"-%Y%m%dT%H%M%S."
 /* A delta is mostly digits, in which a higher level finds little more. */
 #define ZSTD_LEVEL	"1"
@@ -50,7 +53,7 @@ static bool parse_name(const char *name, struct segment *segment)
 	return !strcmp(segment->name, name);
 }
 
-static int compare_segments(const void *left, const void *right)
+int segment_compare(const void *left, const void *right)
 {
 	const struct segment *a = left, *b = right;
 
@@ -71,29 +74,54 @@ ssize_t segment_list(const char *directory, struct segment **segments)
 		free(files[i]);
 	}
 	free(files);
-	qsort(*segments, count, sizeof(**segments), compare_segments);
+	qsort(*segments, count, sizeof(**segments), segment_compare);
 	return count;
+}
+
+void segment_say_strays(const char *directory)
+{
+	DIR *files = opendir(directory);
+	struct segment segment;
+	struct dirent *file;
+
+	while (files && (file = readdir(files)))
+		if (strcasestr(file->d_name, ".history") && !parse_name(file->d_name, &segment))
+			say("%s/%s is not read: unpack it if it is packed, and give it the name that the recorder did",
+			    directory, file->d_name);
+	if (files)
+		closedir(files);
+}
+
+FILE *segment_open(int directory_fd, const char *name)
+{
+	int fd = openat(directory_fd, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct stat st;
+
+	if (fd < 0)
+		return NULL;
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
+		return allocated(fdopen(fd, "r"));
+	close(fd);
+	errno = EINVAL;
+	return NULL;
 }
 
 void segment_put_header(FILE *out, uint64_t interval_ns)
 {
-	fprintf(out, MAGIC " version=%d interval_ns=%" PRIu64 "\n", VERSION, interval_ns);
+	fprintf(out, MAGIC " version=%d interval_ns=%" PRIu64 "\n", SEGMENT_VERSION, interval_ns);
 }
 
-bool segment_get_header(FILE *in, const char *path, uint64_t *interval_ns)
+uint64_t segment_get_header(FILE *in, uint64_t *interval_ns)
 {
 	uint64_t version;
 	char line[4096];
 
 	if (!fgets(line, sizeof(line), in) || !strchr(line, '\n') ||
 	    strncmp(line, MAGIC " ", strlen(MAGIC " ")))
-		return false;
-	version = entry_number(line, " version=");
-	if (version != VERSION)
-		die("%s: history version %" PRIu64 " is unknown to this iotally: install a newer one",
-		    path, version);
+		return 0;
 	*interval_ns = entry_number(line, " interval_ns=");
-	return true;
+	version = entry_number(line, " version=");
+	return version != SEGMENT_VERSION || *interval_ns ? version : 0;
 }
 
 static void pack(const char *text, FILE *out)
@@ -161,15 +189,34 @@ char *segment_get_entry(FILE *in, const char *old)
 	char line[32], *rest, *packed, *delta = NULL, *text;
 	size_t size = fgets(line, sizeof(line), in) ? strtoull(line, &rest, 10) : 0;
 
-	if (!size || size > MAX_TEXT_BYTES)
+	/* The size has no checksum, so one for which there is no memory is damage too. */
+	packed = size && size <= MAX_TEXT_BYTES ? malloc(size) : NULL;
+	if (!packed)
 		return NULL;
-	packed = allocated(malloc(size));
 	if (fread(packed, 1, size, in) == size && checksum(packed, size) == strtoul(rest, NULL, 16))
 		delta = unpack(packed, size);
 	text = delta ? delta_decode(old, delta) : NULL;
 	free(delta);
 	free(packed);
 	return text;
+}
+
+struct segment_summary segment_sum_up(FILE *in)
+{
+	struct segment_summary summary = {};
+	bool is_known = in && segment_get_header(in, &summary.interval_ns) == SEGMENT_VERSION;
+	char *text;
+
+	while (is_known && (text = segment_get_entry(in, summary.last ?: ""))) {
+		uint64_t ns = entry_number(text, " realtime_ns=") - entry_number(summary.last ?: text, " realtime_ns=");
+
+		summary.recorded_ns += ns < gap_ns(summary.interval_ns) ? ns : 0;
+		free(summary.last);
+		summary.last = text;
+	}
+	if (in)
+		fclose(in);
+	return summary;
 }
 
 uint64_t entry_number(const char *text, const char *key)

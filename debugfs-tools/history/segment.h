@@ -7,10 +7,18 @@
 
 #include "util/units.h"
 
+#define SEGMENT_VERSION	1
+
 /* No snapshot is later than this after its segment's first. Readers rely on it. */
 #define MAX_SEGMENT_NS	(600 * NSEC_PER_SEC)
 
-/* A run lasts until the recorder ends or the clock is set, so its times ascend. */
+/* A snapshot that is one interval and a second late has left a gap. Less is a busy machine. */
+static inline uint64_t gap_ns(uint64_t interval_ns)
+{
+	return 2 * interval_ns + NSEC_PER_SEC;
+}
+
+/* A run lasts until the recorder ends, the clock is set or there is a gap, so its times ascend. */
 struct segment {
 	uint64_t run, start_ns;
 	char name[64];
@@ -18,19 +26,42 @@ struct segment {
 
 struct segment segment_named(uint64_t run, uint64_t start_ns);
 
+/* For qsort() and bsearch(): the order of recording. */
+int segment_compare(const void *left, const void *right);
+
 /* Allocated: the segments in @directory, oldest first. Returns their number, or -1. */
 ssize_t segment_list(const char *directory, struct segment **segments);
+
+/* Say which files in @directory look like segments that were renamed, and so are not read. */
+void segment_say_strays(const char *directory);
+
+/* For reading. It fails with EINVAL, and without waiting, for what is not a regular file. */
+FILE *segment_open(int directory_fd, const char *name);
 
 void segment_put_header(FILE *out, uint64_t interval_ns);
 
 /* Write the entry for @text. @old is the text of the entry before it, or "". */
 void segment_put_entry(FILE *out, const char *old, const char *text);
 
-/* False if the header is damaged or cut short. An unknown version is fatal. */
-bool segment_get_header(FILE *in, const char *path, uint64_t *interval_ns);
+/* Returns the version, or 0 if the header is damaged or cut short. */
+uint64_t segment_get_header(FILE *in, uint64_t *interval_ns);
 
 /* Allocated: the text of the next entry, or NULL if that is damaged or cut short. */
 char *segment_get_entry(FILE *in, const char *old);
+
+/**
+ * struct segment_summary - of the entries before any damage
+ * @last: allocated; the text of the last one, or NULL
+ * @recorded_ns: from the first to the last, without gaps
+ * @interval_ns: of the header
+ */
+struct segment_summary {
+	char *last;
+	uint64_t recorded_ns, interval_ns;
+};
+
+/* This reads @in to its end, and closes it. It may be NULL. */
+struct segment_summary segment_sum_up(FILE *in);
 
 /* The number after the first @key in the text of an entry, such as " time_ns=". */
 uint64_t entry_number(const char *text, const char *key);

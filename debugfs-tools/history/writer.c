@@ -5,32 +5,23 @@
  * sampling goes on, and the entries wait in memory.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/param.h>
 #include <sys/queue.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "history/history.h"
-#include "history/segment.h"
+#include "history/store.h"
 #include "util/message.h"
 #include "util/output.h"
 
 /* To reach an entry, a reader decodes those before it in its segment. */
 #define MAX_SEGMENT_ENTRIES	120
-#define MAX_SEGMENT_BYTES	(8 << 20)
-/* Pruning drops whole segments, so each is at most this part of either limit. */
-#define MIN_SEGMENTS		8
 /* A day of four busy disks at 5 s. */
 #define MAX_QUEUED_BYTES	(32 << 20)
 #define FULL_PATIENCE_NS	(600 * NSEC_PER_SEC)
-#define BLOCK_BYTES		4096
 
 struct job {
 	STAILQ_ENTRY(job) link;
@@ -45,10 +36,11 @@ STAILQ_HEAD(queue, job);
 
 struct history {
 	const char *directory;
-	int directory_fd, lock_fd;
-	struct history_limits limits;
 	uint64_t interval_ns, segment_ns, segment_bytes;
 	pthread_t thread;
+
+	/* Only the second thread. */
+	struct store store;
 
 	/* Only the caller's thread: the open segment, and its last entry or NULL. */
 	struct segment segment;
@@ -61,49 +53,8 @@ struct history {
 	struct queue queue;
 	size_t queued_bytes;
 	uint64_t nr_calls, nr_lost, newest_ns, next_eviction;
-	bool closing;
+	bool closing, is_lost;
 };
-
-/*
- * From the start of @segment to that of @next. Between two runs the wall clock
- * proves nothing, and a wrong one must not make the whole history look old.
- */
-static uint64_t age_between(const struct history *history, const struct segment *segment,
-			    const struct segment *next)
-{
-	uint64_t ns = MAX(next->start_ns, segment->start_ns) - segment->start_ns;
-
-	return segment->run == next->run ? ns : MIN(ns, history->segment_ns);
-}
-
-static void remove_segment(const struct history *history, const char *name)
-{
-	if (unlinkat(history->directory_fd, name, 0))
-		say("cannot remove %s/%s: %m", history->directory, name);
-}
-
-/* Remove the oldest segments, so that the limits hold until the segment of @job is full. */
-static void prune(const struct history *history, const struct job *job)
-{
-	uint64_t bytes = roundup(MAX(history->segment_bytes, job->bytes.size), BLOCK_BYTES);
-	const struct segment *next = &job->segment;
-	struct segment *segments;
-	uint64_t age_ns = 0;
-
-	for (ssize_t i = segment_list(history->directory, &segments) - 1; i >= 0; i--) {
-		const char *name = segments[i].name;
-		struct stat st;
-
-		if (!strcmp(name, job->segment.name) || fstatat(history->directory_fd, name, &st, 0))
-			continue;
-		bytes += roundup(st.st_size, BLOCK_BYTES);
-		if (age_ns >= history->limits.keep_ns || bytes > history->limits.max_bytes)
-			remove_segment(history, name);
-		age_ns += age_between(history, &segments[i], next);
-		next = &segments[i];
-	}
-	free(segments);
-}
 
 /*
  * A disk that stays full must not end the history, so then the oldest segments make room.
@@ -117,38 +68,6 @@ static bool may_evict(struct history *history, const struct job *job)
 		return false;
 	history->next_eviction = history->nr_calls + MAX_SEGMENT_ENTRIES / 2;
 	return true;
-}
-
-static void evict(const struct history *history, const struct job *job)
-{
-	struct segment *segments;
-
-	if (segment_list(history->directory, &segments) > 0 && strcmp(segments->name, job->segment.name))
-		remove_segment(history, segments->name);
-	free(segments);
-}
-
-/* Returns 0 once the entry would survive a power cut, or an errno. It may be tried again. */
-static int store(const struct history *history, const struct job *job)
-{
-	int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (job->offset ? 0 : O_CREAT), fd, error = 0;
-	ssize_t written = 0;
-
-	if (!job->offset)
-		prune(history, job);
-	fd = openat(history->directory_fd, job->segment.name, flags, 0666);
-	if (fd < 0)
-		return errno;
-	for (size_t done = 0; written >= 0 && done < job->bytes.size; done += written)
-		written = pwrite(fd, job->bytes.data + done, job->bytes.size - done,
-				 job->offset + done);
-	if (written < 0 || fdatasync(fd) || (!job->offset && fsync(history->directory_fd)))
-		error = errno;
-	/* Readers take a torn entry for a cut one, should this fail as well. */
-	if (error && ftruncate(fd, job->offset))
-		error = errno;
-	close(fd);
-	return error;
 }
 
 /* Under the lock. */
@@ -166,27 +85,28 @@ static void finish_job(struct history *history, bool stored)
 /* Store the queue's entries until one fails, and return its errno. Drops the lock meanwhile. */
 static int drain(struct history *history, int last_error)
 {
+	struct store *store = &history->store;
 	struct job *job;
 
-	while ((job = STAILQ_FIRST(&history->queue))) {
+	while (!history->is_lost && (job = STAILQ_FIRST(&history->queue))) {
 		bool makes_room = (last_error == ENOSPC || last_error == EDQUOT) && may_evict(history, job);
 		int error;
 
 		pthread_mutex_unlock(&history->lock);
 		if (makes_room)
-			evict(history, job);
-		error = store(history, job);
-		if (error && error != last_error)
-			say("cannot write %s/%s: %s%s", history->directory, job->segment.name,
-			    strerror(error), error == ENOENT ? "" : ": keeping the snapshots in memory");
+			prune_oldest(store->directory, store->directory_fd, job->offset ? &store->segment : &job->segment);
+		error = store_add(store, job->offset ? NULL : &job->segment, &job->bytes);
+		if (error && error != last_error && !store->is_lost)
+			say("cannot write %s/%s: %s: keeping the snapshots in memory", history->directory,
+			    job->segment.name, strerror(error));
 		else if (!error && last_error)
 			say("writing to %s again", history->directory);
 		last_error = error;
 		pthread_mutex_lock(&history->lock);
-		/* Someone has removed the segment, and the rest of it makes no sense alone. */
-		if (error && error != ENOENT)
+		history->is_lost = store->is_lost;
+		if (error)
 			break;
-		finish_job(history, !error);
+		finish_job(history, true);
 	}
 	return last_error;
 }
@@ -206,54 +126,31 @@ static void *write_entries(void *data)
 		closing = history->closing;
 		error = drain(history, error);
 	}
+	if (history->store.was_missing)
+		drain(history, error);
 	while (!STAILQ_EMPTY(&history->queue))
 		finish_job(history, false);
 	pthread_mutex_unlock(&history->lock);
 	return NULL;
 }
 
-/* Anyone who can read the directory could lock that, and so keep the recorder out. */
-static void lock_directory(struct history *history)
-{
-	if (mkdir(history->directory, 0777) && errno != EEXIST)
-		die("cannot create %s: %m", history->directory);
-	history->directory_fd = open(history->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (history->directory_fd < 0)
-		die("cannot keep a history in %s: %m", history->directory);
-	history->lock_fd = openat(history->directory_fd, "lock",
-				  O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-	if (history->lock_fd >= 0 && !flock(history->lock_fd, LOCK_EX | LOCK_NB))
-		return;
-	if (errno == EWOULDBLOCK)
-		die("another recorder is writing to %s: stop it, or choose another directory",
-		    history->directory);
-	die("cannot write to %s: %m", history->directory);
-}
-
 struct history *history_open(const char *directory, struct history_limits limits,
 			     uint64_t interval_ns)
 {
 	struct history *history = allocated(malloc(sizeof(*history)));
-	struct segment *segments;
+	struct pruner pruner = pruner_new(limits, interval_ns);
 	sigset_t all, original;
-	ssize_t count;
 
 	*history = (struct history){
 		.directory = directory,
-		.limits = limits,
 		.interval_ns = interval_ns,
-		.segment_ns = MIN(limits.keep_ns / MIN_SEGMENTS, MAX_SEGMENT_NS),
-		.segment_bytes = MIN(limits.max_bytes / MIN_SEGMENTS, MAX_SEGMENT_BYTES),
+		.segment_ns = pruner.segment_ns,
+		.segment_bytes = pruner.segment_bytes,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.called = PTHREAD_COND_INITIALIZER,
 		.queue = STAILQ_HEAD_INITIALIZER(history->queue),
 	};
-	lock_directory(history);
-	count = segment_list(directory, &segments);
-	if (count < 0)
-		die("cannot read %s: %m", directory);
-	history->segment.run = count ? segments[count - 1].run : 0;
-	free(segments);
+	history->segment.run = store_open(&history->store, directory, pruner);
 
 	/* Signals are for the caller's thread. */
 	sigfillset(&all);
@@ -273,7 +170,8 @@ static bool continues_run(const struct history *history, const char *text)
 		return false;
 	wall_ns = entry_number(text, " realtime_ns=") - entry_number(history->last, " realtime_ns=");
 	passed_ns = entry_number(text, " time_ns=") - entry_number(history->last, " time_ns=");
-	return wall_ns >= 0 && llabs(wall_ns - passed_ns) < CLOCK_STEP_NS;
+	return wall_ns >= 0 && llabs(wall_ns - passed_ns) < CLOCK_STEP_NS &&
+	       (uint64_t)wall_ns < gap_ns(history->interval_ns);
 }
 
 /* Encode @text for the end of the open segment if it fits there, or else for a new one. */
@@ -303,9 +201,10 @@ static struct job *make_job(const struct history *history, const char *text)
 	return job;
 }
 
-void history_add(struct history *history, char *text)
+bool history_add(struct history *history, char *text)
 {
 	struct job *job = make_job(history, text);
+	bool is_lost;
 
 	pthread_mutex_lock(&history->lock);
 	history->newest_ns = job->time_ns;
@@ -325,8 +224,10 @@ void history_add(struct history *history, char *text)
 		free(text);
 	}
 	history->nr_calls++;
+	is_lost = history->is_lost;
 	pthread_cond_signal(&history->called);
 	pthread_mutex_unlock(&history->lock);
+	return !is_lost;
 }
 
 bool history_close(struct history *history)
@@ -343,8 +244,7 @@ bool history_close(struct history *history)
 	nr_lost = history->nr_lost;
 	if (nr_lost)
 		say("%" PRIu64 " snapshots could not be written to %s", nr_lost, history->directory);
-	close(history->lock_fd);
-	close(history->directory_fd);
+	store_close(&history->store);
 	free(history->last);
 	free(history);
 	return !nr_lost;
