@@ -467,7 +467,8 @@ struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earli
  * @selection: the devices, or NULL for all
  *
  * Each event is in exactly one of the windows of successive calls, from any
- * process. Nothing is reset if an operand of @selection matches no device.
+ * process. Nothing is reset if an operand of @selection matches no device, or
+ * names a partition without its disk.
  *
  * Return: a window of the selected devices, or NULL.
  */
@@ -585,7 +586,8 @@ enum iotally_action {
  * @action: what to do
  * @selection: the devices, or NULL for all
  *
- * Needs CAP_SYS_ADMIN. Nothing changes if an operand matches no device.
+ * Needs CAP_SYS_ADMIN. Nothing changes if an operand matches no device, or names a
+ * partition without its disk.
  *
  * Return: 0 or -1.
  */
@@ -674,6 +676,14 @@ int iotally_recorder_take(struct iotally_recorder *recorder);
 
 /* Return: the text of that snapshot for free(), or NULL. It is not written, so @fd may be -1. */
 char *iotally_recorder_take_text(struct iotally_recorder *recorder);
+
+/*
+ * What goes before and after those texts, so that a reader can tell that they are all there
+ * and unchanged. @status is the exit status of the command that was recorded, or -1 if
+ * there was none. Return: a line for free(), or NULL.
+ */
+char *iotally_recorder_header_text(void);
+char *iotally_recorder_trailer_text(const struct iotally_recorder *recorder, int status);
 
 /**
  * DOC: Self-measurement

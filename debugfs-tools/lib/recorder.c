@@ -10,6 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "lib/base/words.h"
 #include "lib/kernel.h"
 #include "lib/select/selection.h"
 #include "lib/select/sysfs.h"
@@ -19,6 +20,8 @@ struct iotally_recorder {
 	int fd;
 	const struct iotally_selection *selection;
 	bool started;
+	/* Of the snapshots so far, for the trailer. */
+	uint64_t checksum;
 	/* For the slow log: its load and its newest entry, as they were last recorded. */
 	bool has_slow_log;
 	char *load;
@@ -95,14 +98,14 @@ static void put_lower(FILE *out, const struct iotally_device *device)
 		fprintf(out, "%s%" PRIu64, i ? "," : "", lower->id);
 }
 
-static void put_header(FILE *out)
+static void put_header(FILE *out, bool has_trailer)
 {
 	struct utsname system;
 
 	fprintf(out, RECORDING_MAGIC " version=%d", FORMAT_VERSION);
 	if (!uname(&system))
 		put_pair(out, "kernel", system.release);
-	fputc('\n', out);
+	fputs(has_trailer ? " trailer=1\n" : "\n", out);
 }
 
 static bool is_record(const char *line, size_t size, const char *type)
@@ -256,7 +259,7 @@ static char *take_text(struct iotally_recorder *recorder, bool with_header)
 
 	if (out) {
 		if (with_header)
-			put_header(out);
+			put_header(out, false);
 		ret = put_snapshot(out, recorder, snapshot, text, size);
 		if (fclose(out))
 			ret = iot_no_memory();
@@ -273,7 +276,38 @@ static char *take_text(struct iotally_recorder *recorder, bool with_header)
 
 char *iotally_recorder_take_text(struct iotally_recorder *recorder)
 {
-	return take_text(recorder, false);
+	char *text = take_text(recorder, false);
+
+	if (text)
+		recorder->checksum = iot_checksum(recorder->checksum, text);
+	return text;
+}
+
+char *iotally_recorder_header_text(void)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (out)
+		put_header(out, true);
+	if (out && !fclose(out) && text)
+		return text;
+	free(text);
+	iot_no_memory();
+	return NULL;
+}
+
+char *iotally_recorder_trailer_text(const struct iotally_recorder *recorder, int status)
+{
+	char *text;
+
+	if (asprintf(&text, status < 0 ? TRAILER_MAGIC " checksum=%" PRIu64 "\n" :
+					 TRAILER_MAGIC " checksum=%" PRIu64 " status=%d\n",
+		     recorder->checksum, status) >= 0)
+		return text;
+	iot_no_memory();
+	return NULL;
 }
 
 int iotally_recorder_take(struct iotally_recorder *recorder)

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "metrics/replace.h"
 #include "metrics/state.h"
 #include "util/escape.h"
 #include "util/json.h"
 #include "util/message.h"
+#include "util/replace.h"
 
 #define VERSION_KEY	"iotally_exporter_state"
 #define STATE_VERSION	1
@@ -53,7 +53,8 @@ char *state_save(const struct ledger *ledger, const char *path)
 		json_append(list, entry_to_json(entry));
 	json_print(document, buffer_open(&text));
 	buffer_close(&text);
-	error = replace_file(path, &text);
+	/* After a crash it is void anyway, and a scrape must not wait for a disk that hangs. */
+	error = replace_file(path, &text, REPLACE_PRIVATE);
 	free(text.data);
 	return error;
 }

@@ -6,9 +6,7 @@
  * full, and synced only after the capture. So its own I/Os add a record of 44 bytes
  * for a block of 4 KiB or more, and cannot make the next round come sooner.
  */
-#include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,7 +19,9 @@
 #include "trace/cgroups.h"
 #include "trace/clock.h"
 #include "trace/filter.h"
-#include "util/output.h"
+#include "util/datafile.h"
+#include "util/message.h"
+#include "util/stop.h"
 
 /* The longest that a record waits in its buffer. Each round interrupts every CPU. */
 #define ROUND_MS	250
@@ -34,32 +34,17 @@ struct store {
 	struct cgroup_paths paths;
 	struct trace_clock clock;
 	uint64_t stored, lost;
-	FILE *out;
+	struct datafile file;
 	size_t filled;
 	char batch[BATCH_SIZE];
 };
 
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int number)
-{
-	interrupted = number;
-}
-
-static __noreturn void die_of_output(const struct store *store)
-{
-	die("cannot write %s: %m: the capture ends here, and what is written can be read",
-	    store->out == stdout ? "the output" : store->request->path);
-}
-
 static void write_batch(struct store *store)
 {
-	for (size_t done = 0; done < store->filled;) {
-		ssize_t wrote = write(fileno(store->out), store->batch + done, store->filled - done);
-
-		if (wrote < 0)
-			die_of_output(store);
-		done += wrote;
+	if (!write_all(store->file.fd, store->batch, store->filled)) {
+		say("cannot write %s: %m: the capture ends here, and what is written can be read", store->file.name);
+		datafile_close(&store->file, false);
+		exit(EXIT_FAILURE);
 	}
 	store->filled = 0;
 }
@@ -209,10 +194,10 @@ static void begin_file(struct store *store, const struct iotally_snapshot *snaps
 {
 	const struct capture_file_header header = { CAPTURE_MAGIC, htole32(CAPTURE_VERSION) };
 
-	store->out = output_open(store->request->path, store->request->replace);
-	if (isatty(fileno(store->out)))
+	datafile_open(&store->file, store->request->path, store->request->replace);
+	if (isatty(store->file.fd))
 		die_usage("a capture is binary, and its output is a terminal: name a file");
-	output_begin(store->out);
+	stop_catch(true);
 	memcpy(append(store, sizeof(header)), &header, sizeof(header));
 	append_note(store, CAPTURE_CLOCK, store->clock.realtime_offset, 0);
 	name_devices(store, snapshot);
@@ -223,22 +208,8 @@ static void end_file(struct store *store)
 {
 	append_note(store, CAPTURE_END, store->stored, 0);
 	write_batch(store);
-	/* A pipe gives EINVAL. */
-	if (fsync(fileno(store->out)) && errno != EINVAL)
-		die_of_output(store);
-	if (!output_close(store->out, store->request->path))
+	if (!datafile_close(&store->file, true))
 		exit(EXIT_FAILURE);
-}
-
-static void catch_signals(void)
-{
-	signal(SIGINT, interrupt);
-	signal(SIGTERM, interrupt);
-	/* Unless nohup asks otherwise. */
-	if (signal(SIGHUP, interrupt) == SIG_IGN)
-		signal(SIGHUP, SIG_IGN);
-	/* The write then fails, as on a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
 }
 
 void capture_store(const struct capture_request *request, const struct iotally_snapshot *snapshot)
@@ -254,10 +225,10 @@ void capture_store(const struct capture_request *request, const struct iotally_s
 	begin_file(store, snapshot);
 	say_disabled_disks(snapshot, request->filter.selection);
 
-	catch_signals();
 	capture_rings_start(store->rings, ids, count);
+	datafile_keep();
 	say_tracing_until(request->limit);
-	while (!interrupted && store->stored < request->limit) {
+	while (!is_stopping() && store->stored < request->limit) {
 		capture_rings_wait(store->rings, ROUND_MS);
 		store_round(store);
 	}

@@ -4,9 +4,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "util/escape.h"
 #include "util/message.h"
+#include "util/stop.h"
 
 const char *usage_topic;
 
@@ -31,9 +34,11 @@ char *format_text(const char *format, ...)
 static __printf(1, 0) void vsay(const char *format, va_list args, const char *suffix)
 {
 	char *text = vformat(format, args), *safe = escape(text, ESCAPE_TERMINAL);
+	char *line = format_text("iotally: %s%s\n", safe, suffix);
 
 	fflush(stdout);
-	fprintf(stderr, "iotally: %s%s\n", safe, suffix);
+	write_all(STDERR_FILENO, line, strlen(line));
+	free(line);
 	free(safe);
 	free(text);
 }

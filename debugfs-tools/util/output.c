@@ -1,54 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Output to files that the user names, and into memory. */
+/* Output into memory, and from there into the file of a report. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio_ext.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/destination.h"
 #include "util/message.h"
 #include "util/output.h"
-
-FILE *output_open(const char *path, bool replace)
-{
-	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, fd;
-	struct stat st;
-	bool special;
-
-	if (!strcmp(path, "-"))
-		return stdout;
-	special = !stat(path, &st) && !S_ISREG(st.st_mode);
-	if (special && S_ISBLK(st.st_mode))
-		die("%s is a block device, and output would destroy its data: name a file", path);
-
-	fd = open(path, replace || special ? flags : flags | O_EXCL, 0666);
-	if (fd < 0 && errno == EEXIST)
-		die("%s exists: choose another name, or replace it with --force", path);
-	if (fd < 0)
-		die("cannot write %s: %m", path);
-	return allocated(fdopen(fd, "w"));
-}
-
-void output_begin(FILE *out)
-{
-	/* Pipes and terminals give EINVAL. */
-	if (out != stdout && out != stderr && ftruncate(fileno(out), 0) && errno != EINVAL)
-		die("cannot empty the output file: %m");
-}
-
-bool output_close(FILE *out, const char *path)
-{
-	bool is_stdout = out == stdout, failed = fflush(out) || ferror(out);
-
-	if (out != stdout && out != stderr)
-		failed |= fclose(out) != 0;
-	else
-		clearerr(out);
-	if (failed)
-		say("cannot write %s: %m", is_stdout ? "the output" : path);
-	return !failed;
-}
+#include "util/replace.h"
+#include "util/stop.h"
 
 FILE *buffer_open(struct buffer *buffer)
 {
@@ -62,4 +28,90 @@ char *buffer_close(struct buffer *buffer)
 	bool failed = ferror(buffer->file);
 
 	return allocated(fclose(buffer->file) || failed ? NULL : buffer->data);
+}
+
+static char *objection(const struct output *output)
+{
+	return output->force ? NULL : destination_objection(output->path);
+}
+
+/* Find out before the work what would otherwise fail after it. */
+static void try_file(const struct output *output)
+{
+	struct successor trial;
+	char *error;
+
+	if (access(output->path, W_OK) && errno != ENOENT)
+		die("cannot write %s: %m", output->path);
+	error = objection(output) ?: successor_create(&trial, output->path);
+	if (error)
+		die("%s", error);
+	close(trial.fd);
+	unlink(trial.temporary);
+	successor_free(&trial);
+}
+
+void output_open(struct output *output, const char *path, bool force)
+{
+	*output = (struct output){
+		.path = !path ? "the report" : strcmp(path, "-") ? path : "the output",
+		.force = force,
+		.fd = path ? destination_open_stream(path) : STDERR_FILENO,
+	};
+	if (output->fd < 0)
+		try_file(output);
+}
+
+FILE *output_begin(struct output *output)
+{
+	return buffer_open(&output->content);
+}
+
+/* The measured command may have stored something under that name meanwhile. */
+static char *deliver(struct output *output)
+{
+	buffer_close(&output->content);
+	if (output->fd < 0)
+		return objection(output) ?: replace_file(output->path, &output->content, REPLACE_SYNC);
+	if (write_all(output->fd, output->content.data, output->content.size))
+		return NULL;
+	return format_text("cannot write %s: %m", output->path);
+}
+
+bool output_close(struct output *output)
+{
+	char *error = output->content.file ? deliver(output) : NULL;
+	bool done = !error;
+
+	if (error)
+		say("%s", error);
+	if (output->fd > STDERR_FILENO)
+		close(output->fd);
+	free(output->content.data);
+	free(error);
+	return done;
+}
+
+static bool reserve(int fd, off_t end, size_t size)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < end + size) {
+		errno = EFBIG;
+		return false;
+	}
+	return (!fallocate(fd, FALLOC_FL_KEEP_SIZE, end, size) || errno == EOPNOTSUPP) && sync_data(fd);
+}
+
+bool output_has_room(int fd, size_t size)
+{
+	struct pollfd stream = { .fd = fd, .events = POLLOUT };
+	struct stat st;
+
+	if (write(fd, "", 0) || fstat(fd, &st) || TEMP_FAILURE_RETRY(poll(&stream, 1, -1)) < 0)
+		return false;
+	if (S_ISREG(st.st_mode))
+		return reserve(fd, st.st_size, size);
+	errno = EPIPE;
+	return !(stream.revents & (POLLERR | POLLHUP));
 }

@@ -7,6 +7,7 @@
 
 #include "util/message.h"
 #include "util/schedule.h"
+#include "util/stop.h"
 #include "util/units.h"
 
 #define MIN_INTERVAL_NS		1000000
@@ -68,8 +69,10 @@ int wait_for_signal(const sigset_t *signals, siginfo_t *info, uint64_t deadline_
 		struct timespec timeout = { left / NSEC_PER_SEC, left % NSEC_PER_SEC };
 		int signal = sigtimedwait(signals, info, deadline_ns == FOREVER ? NULL : &timeout);
 
-		if (signal > 0)
+		if (signal > 0) {
+			stop_note(signal);
 			return signal;
+		}
 		if (errno != EINTR)
 			return 0;
 	}

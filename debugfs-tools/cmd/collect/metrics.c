@@ -12,14 +12,16 @@
 
 #include "cmd/command.h"
 #include "metrics/exporter.h"
-#include "metrics/replace.h"
 #include "select/input.h"
 #include "select/select.h"
+#include "util/destination.h"
+#include "util/replace.h"
 
-enum { OPTION_FORMAT = LONG_ONLY };
+enum { OPTION_FORMAT = LONG_ONLY, OPTION_FORCE };
 
 static const struct command_option options[] = {
 	{ 'o', "output", "FILE", "Replace FILE atomically, instead of printing" },
+	FORCE_OPTION(OPTION_FORCE),
 	{ OPTION_FORMAT, "format", "FORMAT", "text (the default), openmetrics or protobuf" },
 	EXPORTER_OPTIONS,
 	{ 'f', "file", "FILE", "Read a saved snapshot; - is standard input" },
@@ -71,8 +73,9 @@ static bool write_metrics(struct exporter *exporter, const struct iotally_snapsh
 	struct buffer content = exporter_render(exporter, snapshot, format);
 	bool done = !failed(exporter_save_state(exporter));
 
+	/* The collector reads it from the page cache, and needs it most when the disk fails. */
 	if (output)
-		done &= !failed(replace_file(output, &content));
+		done &= !failed(replace_file(output, &content, 0));
 	else
 		fwrite(content.data, 1, content.size, stdout);
 	free(content.data);
@@ -87,12 +90,14 @@ static int metrics(int argc, char **argv)
 	struct iotally_snapshot *snapshot;
 	struct exporter exporter;
 	char *state = NULL;
+	bool force = false;
 	int key, status;
 
 	exporter_init(&exporter);
 	while ((key = next_option(argc, argv)) != -1) {
 		if (exporter_option(&exporter, key, optarg))
 			continue;
+		force |= key == OPTION_FORCE;
 		if (key == 'o')
 			output = strcmp(optarg, "-") ? optarg : NULL;
 		if (key == 'f')
@@ -128,6 +133,8 @@ static int metrics(int argc, char **argv)
 	else
 		say_missing_scopes(snapshot, exporter_children(&exporter));
 
+	if (output && !force && failed(destination_objection(output)))
+		exit(EXIT_FAILURE);
 	/* After a failure too, since a file that stayed as it was would pass for current. */
 	if ((output || !status) && !write_metrics(&exporter, snapshot, format, output))
 		status = EXIT_FAILURE;

@@ -31,7 +31,7 @@
 /* Symbols come from files, which are best opened while their processes run. */
 #define REFRESH_MS	20
 
-enum { OPTION_BY = LONG_ONLY, OPTION_OP, OPTION_FOLDED, OPTION_GMON, OPTION_STACK, OPTION_BUFFER };
+enum { OPTION_BY = LONG_ONLY, OPTION_OP, OPTION_FOLDED, OPTION_GMON, OPTION_STACK, OPTION_BUFFER, OPTION_FORCE };
 
 static const struct command_option options[] = {
 	{ 'p', "pid", "PID", "Attach to a process, for as long as it or COMMAND runs" },
@@ -41,6 +41,7 @@ static const struct command_option options[] = {
 	{ 'o', "output", "FILE", "Show them in FILE instead of on standard error" },
 	{ OPTION_FOLDED, "folded", "FILE", "Write folded stacks, for a flame graph" },
 	{ OPTION_GMON, "gmon", "FILE", "Write a profile for gprof" },
+	FORCE_OPTION(OPTION_FORCE),
 	{ OPTION_STACK, "stack", "SIZE", "How much of the stack to sample (16k)" },
 	{ OPTION_BUFFER, "buffer", "SIZE", "The ring buffer of each CPU (32M)" },
 	{}
@@ -75,7 +76,8 @@ struct session {
 	struct iotally_counter **switches;
 	size_t nr_switches;
 	const char *paths[NR_OUTPUTS];
-	FILE *files[NR_OUTPUTS];
+	bool force;
+	struct output outputs[NR_OUTPUTS];
 };
 
 static void add_sample(struct profile *profile, const struct sample_record *record)
@@ -134,6 +136,9 @@ static void read_option(struct session *session, int key, const char **operation
 		break;
 	case OPTION_GMON:
 		session->paths[GMON] = optarg;
+		break;
+	case OPTION_FORCE:
+		session->force = true;
 		break;
 	case OPTION_STACK:
 		if (!parse_size(optarg, &session->stack_bytes) || !session->stack_bytes ||
@@ -230,7 +235,7 @@ static void say_totals(const struct session *session, struct rings_totals totals
 		say("buffered writes are submitted later, by kernel threads, and cached reads not at all");
 }
 
-static bool write_gmon(const struct profile *profile, FILE *out, const char *path)
+static bool write_gmon(const struct profile *profile, struct output *output, const char *path)
 {
 	const struct binary *program = profile_gmon_program(profile);
 
@@ -238,23 +243,27 @@ static bool write_gmon(const struct profile *profile, FILE *out, const char *pat
 		say("nothing was written to %s: no program that is still there submitted any I/O", path);
 		return false;
 	}
-	output_begin(out);
-	profile_write_gmon(profile, program, out);
+	profile_write_gmon(profile, program, output_begin(output));
 	say("read the profile with: gprof -b %s %s", program->path, path);
 	return true;
 }
 
-static bool write_outputs(const struct session *session)
+static bool write_outputs(struct session *session)
 {
-	FILE *const *files = session->files;
+	struct output *outputs = session->outputs;
+	bool done;
 
-	output_begin(files[TOP]);
-	profile_write_top(&session->profile, session->top, files[TOP]);
-	if (files[FOLDED]) {
-		output_begin(files[FOLDED]);
-		profile_write_folded(&session->profile, files[FOLDED]);
+	profile_write_top(&session->profile, session->top, output_begin(&outputs[TOP]));
+	done = output_close(&outputs[TOP]);
+	if (session->paths[FOLDED]) {
+		profile_write_folded(&session->profile, output_begin(&outputs[FOLDED]));
+		done &= output_close(&outputs[FOLDED]);
 	}
-	return !files[GMON] || write_gmon(&session->profile, files[GMON], session->paths[GMON]);
+	if (session->paths[GMON]) {
+		done &= write_gmon(&session->profile, &outputs[GMON], session->paths[GMON]);
+		done &= output_close(&outputs[GMON]);
+	}
+	return done;
 }
 
 /* Each process that is being unwound keeps its files open, and -p takes one for each thread. */
@@ -328,7 +337,6 @@ static int profile_main(int argc, char **argv)
 		},
 		.top = DEFAULT_TOP,
 		.stack_bytes = DEFAULT_STACK,
-		.files[TOP] = stderr,
 	};
 	struct child child = {};
 	struct rings *rings;
@@ -347,13 +355,10 @@ static int profile_main(int argc, char **argv)
 	choose_disks(&session, argv + optind, argc - optind);
 	rings = start_sampling(&session);
 	for (int i = 0; i < NR_OUTPUTS; i++)
-		if (session.paths[i])
-			session.files[i] = output_open(session.paths[i], true);
+		if (session.paths[i] || i == TOP)
+			output_open(&session.outputs[i], session.paths[i], session.force);
 
 	done = sample(&session, rings, &child, command);
-	for (int i = 0; i < NR_OUTPUTS; i++)
-		if (session.files[i])
-			done &= output_close(session.files[i], session.paths[i] ?: "the report");
 	rings_close(rings);
 	end_session(&session);
 	return child_exit_status(&child, !done);

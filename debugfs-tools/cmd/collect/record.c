@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally record */
+#include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,9 @@
 #include "select/scopes.h"
 #include "select/select.h"
 #include "util/child.h"
-#include "util/output.h"
+#include "util/datafile.h"
 #include "util/schedule.h"
+#include "util/stop.h"
 #include "util/units.h"
 
 enum { OPTION_FORCE = LONG_ONLY, OPTION_KEEP, OPTION_MAX_SIZE };
@@ -33,71 +35,92 @@ struct recording {
 	struct iotally_recorder *recorder;
 	/* One of the two. */
 	struct history *history;
-	FILE *out;
+	struct datafile file;
+	/* The first snapshot of a history, until it is known that the command can be run. */
+	char *first;
 	bool failed;
 };
 
-static int take_snapshot(struct recording *recording)
+/* Takes over @text. */
+static void store(struct recording *recording, char *text)
 {
-	char *text;
-
-	if (!recording->history)
-		return iotally_recorder_take(recording->recorder);
-	text = iotally_recorder_take_text(recording->recorder);
-	if (!text)
-		return -1;
-	history_add(recording->history, text);
-	return 0;
+	if (recording->history) {
+		recording->failed = !history_add(recording->history, text);
+		return;
+	}
+	recording->failed = !write_all(recording->file.fd, text, strlen(text));
+	if (recording->failed)
+		say("cannot write %s: %m: the recording ends with its last whole snapshot", recording->file.name);
+	free(text);
 }
 
 static void take(struct recording *recording)
 {
-	if (recording->failed || schedule_tolerates(&recording->schedule, take_snapshot(recording)))
+	char *text;
+
+	if (recording->failed)
 		return;
-	say("%s: the recording ends with its last whole snapshot", iotally_error());
-	recording->failed = true;
+	text = iotally_recorder_take_text(recording->recorder);
+	recording->failed = !schedule_tolerates(&recording->schedule, !text);
+	if (recording->failed)
+		say("%s: the recording ends with its last whole snapshot", iotally_error());
+	if (text)
+		store(recording, text);
 }
 
-/* If recording fails, the command still runs to its end. */
+/* A file that cannot even take this stops the command from running. */
+static void take_first(struct recording *recording)
+{
+	char *text = must(iotally_recorder_take_text(recording->recorder)), *header;
+
+	if (recording->history) {
+		recording->first = text;
+		return;
+	}
+	header = must(iotally_recorder_header_text());
+	if (!write_all(recording->file.fd, header, strlen(header)) ||
+	    !write_all(recording->file.fd, text, strlen(text)))
+		die("cannot write %s: %m", recording->file.name);
+	free(header);
+	free(text);
+}
+
+/* Up to here, a failure leaves everything as it was. */
+static void commit(struct recording *recording)
+{
+	if (recording->history)
+		store(recording, recording->first);
+	else
+		datafile_keep();
+	recording->first = NULL;
+}
+
+/* If recording fails, the command still runs to its end. Returns its status. */
 static int record_child(struct recording *recording, char **command)
 {
 	struct child child;
 
-	if (!child_start(&child, command))
+	if (!child_start(&child, command)) {
+		recording->failed = true;
 		return child.status;
+	}
+	commit(recording);
 	while (schedule_next(&recording->schedule) &&
 	       !child_wait(&child, recording->schedule.deadline_ns))
 		take(recording);
 	take(recording);
-	return child_exit_status(&child, recording->failed);
+	return child.status;
 }
 
-static int record_until_stopped(struct recording *recording)
+static void record_until_stopped(struct recording *recording)
 {
-	static const int stoppers[] = { SIGHUP, SIGINT, SIGTERM };
-	sigset_t signals;
-	bool stop = false;
-
-	/* A signal that is ignored, as under nohup, stays so. */
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(stoppers); i++) {
-		struct sigaction action;
-
-		if (!sigaction(stoppers[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(&signals, stoppers[i]);
-	}
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-
-	while (!stop && !recording->failed && schedule_next(&recording->schedule)) {
-		stop = wait_for_signal(&signals, NULL, recording->schedule.deadline_ns);
+	commit(recording);
+	while (!recording->failed && schedule_next(&recording->schedule)) {
+		wait_for_signal(stop_signals(), NULL, recording->schedule.deadline_ns);
 		take(recording);
+		if (is_stopping())
+			break;
 	}
-	return recording->failed ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-/* A file that is too large must be an error of write(). SIG_IGN would pass to the command. */
-static void survive(int signal __maybe_unused)
-{
 }
 
 /* Without the children that were asked for, the devices are still worth recording. */
@@ -112,6 +135,38 @@ static void check_devices(const struct iotally_selection *selection, bool has_co
 	iotally_snapshot_free(snapshot);
 }
 
+/* What is beyond a limit is deleted, so its unit is never guessed. */
+static bool has_unit(const char *text)
+{
+	return isalpha((unsigned char)text[strlen(text) - 1]);
+}
+
+static uint64_t parse_keep(const char *text)
+{
+	uint64_t ns;
+
+	if (!parse_duration(text, &ns) || !ns)
+		die_usage("--keep takes a time such as 12h or 7d, not '%s'", text);
+	if (!has_unit(text))
+		die_usage("--keep %s has no unit: write %sd for days, %sh for hours or %ss for seconds",
+			  text, text, text, text);
+	return ns;
+}
+
+static uint64_t parse_max_size(const char *text)
+{
+	uint64_t bytes;
+
+	if (!parse_size(text, &bytes) || !bytes)
+		die_usage("--max-size takes a size such as 500M or 1G, not '%s'", text);
+	if (!has_unit(text))
+		die_usage("--max-size %s has no unit: write %sM, %sG or, for bytes, %sB", text, text, text, text);
+	if (bytes < MIN_HISTORY_BYTES)
+		die_usage("--max-size %s has no room for an earlier file: give at least %dK", text,
+			  MIN_HISTORY_BYTES >> 10);
+	return bytes;
+}
+
 static void parse_options(struct recording *recording, int argc, char **argv)
 {
 	struct history_limits *limits = &recording->limits;
@@ -123,10 +178,10 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		scope_option(recording->selection, key);
 		if (key == 'o')
 			recording->path = optarg;
-		if (key == OPTION_KEEP && (!parse_duration(optarg, &limits->keep_ns) || !limits->keep_ns))
-			die_usage("--keep takes a time such as 12h or 7d, not '%s'", optarg);
-		if (key == OPTION_MAX_SIZE && (!parse_size(optarg, &limits->max_bytes) || !limits->max_bytes))
-			die_usage("--max-size takes a size such as 500M or 1G, not '%s'", optarg);
+		if (key == OPTION_KEEP)
+			limits->keep_ns = parse_keep(optarg);
+		if (key == OPTION_MAX_SIZE)
+			limits->max_bytes = parse_max_size(optarg);
 	}
 	if (!recording->path)
 		die_usage("name the recording with -o FILE");
@@ -136,17 +191,28 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		die_usage("%s is a directory: for a history in it, give --keep or --max-size", recording->path);
 }
 
-static void open_output(struct recording *recording)
+static void open_output(struct recording *recording, bool has_command)
 {
-	if (signal(SIGXFSZ, survive) == SIG_IGN)
-		signal(SIGXFSZ, SIG_IGN);
-	if (recording->is_history) {
+	if (recording->is_history)
 		recording->history = history_open(recording->path, recording->limits,
 						  recording->schedule.interval_ns);
-	} else {
-		recording->out = output_open(recording->path, recording->force);
-		output_begin(recording->out);
-	}
+	else
+		datafile_open(&recording->file, recording->path, recording->force);
+	if (has_command)
+		return;
+	stop_catch(false);
+	sigprocmask(SIG_BLOCK, stop_signals(), NULL);
+}
+
+/* Returns whether all of the recording has reached its disk. @status is the command's, or -1. */
+static bool close_output(struct recording *recording, int status)
+{
+	free(recording->first);
+	if (recording->history)
+		return history_close(recording->history) && !recording->failed;
+	if (!recording->failed)
+		store(recording, must(iotally_recorder_trailer_text(recording->recorder, status)));
+	return datafile_close(&recording->file, !recording->failed);
 }
 
 /* A history goes on from the slow I/Os that it has. A recording leaves out those from before it. */
@@ -172,7 +238,8 @@ static int record(int argc, char **argv)
 		.schedule.interval_ns = NSEC_PER_SEC,
 	};
 	char **command = split_command(&argc, argv);
-	int nr_devices, status;
+	int nr_devices, status = 0;
+	bool done;
 
 	parse_options(&recording, argc, argv);
 	nr_devices = schedule_parse(&recording.schedule, argv + optind, argc - optind);
@@ -183,18 +250,19 @@ static int record(int argc, char **argv)
 
 	add_devices(recording.selection, argv + optind, nr_devices, true);
 	check_devices(recording.selection, command);
-	open_output(&recording);
-	recording.recorder = must(iotally_recorder_new(recording.out ? fileno(recording.out) : -1,
-						       recording.path, recording.selection));
+	open_output(&recording, command);
+	recording.recorder = must(iotally_recorder_new(-1, recording.path, recording.selection));
 	add_slow_log(&recording);
-	check(take_snapshot(&recording));
+	take_first(&recording);
 
-	status = command ? record_child(&recording, command) : record_until_stopped(&recording);
+	if (command)
+		status = record_child(&recording, command);
+	else
+		record_until_stopped(&recording);
+	done = close_output(&recording, command ? status : -1);
 	iotally_recorder_free(recording.recorder);
 	iotally_selection_free(recording.selection);
-	if (recording.history ? history_close(recording.history) : output_close(recording.out, recording.path))
-		return status;
-	return status ?: EXIT_FAILURE;
+	return status ?: done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command record_command = {

@@ -15,7 +15,7 @@
 #include "util/units.h"
 #include "view/summary.h"
 
-enum { OPTION_FAIL_IF = LONG_ONLY };
+enum { OPTION_FAIL_IF = LONG_ONLY, OPTION_FORCE };
 
 static const struct command_option options[] = {
 	{ 'j', "json", NULL, "Report as JSON, with every value and bucket" },
@@ -23,6 +23,7 @@ static const struct command_option options[] = {
 	SCOPE_OPTIONS,
 	{ OPTION_FAIL_IF, "fail-if", "CONDITION", "Exit with 3 if it holds; may be given again" },
 	{ 'o', "output", "FILE", "Report into FILE instead of on standard error" },
+	FORCE_OPTION(OPTION_FORCE),
 	{}
 };
 
@@ -32,7 +33,7 @@ struct run {
 	char **command;
 	struct gate gate;
 	bool json, gate_failed;
-	FILE *out;
+	struct output output;
 };
 
 /* What went with a device or with the module cannot be read any more. */
@@ -54,13 +55,12 @@ static void warn_of_losses(const struct iotally_snapshot *before,
 	}
 }
 
-static void print_report(const struct run *run)
+static void print_report(const struct run *run, FILE *out)
 {
 	struct json_object *document, *words;
 
-	output_begin(run->out);
 	if (!run->json) {
-		summary_print(&run->summary, run->out);
+		summary_print(&run->summary, out);
 		return;
 	}
 	document = summary_json(&run->summary);
@@ -68,7 +68,7 @@ static void print_report(const struct run *run)
 	for (char **word = run->command; *word; word++)
 		json_append(words, json_text(*word));
 	json_set(document, "status", json_count(run->child.status));
-	json_print(document, run->out);
+	json_print(document, out);
 }
 
 static bool measure(struct run *run, const struct iotally_snapshot *before)
@@ -76,6 +76,7 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 	/* Now, while the operands still lead to them. */
 	const struct iotally_device **selected = sorted_devices(before, run->summary.selection);
 	struct iotally_snapshot *after, *window;
+	bool done = false;
 
 	if (!child_start(&run->child, run->command)) {
 		free(selected);
@@ -88,7 +89,8 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 	if (window) {
 		warn_of_losses(before, after, selected);
 		run->summary.window = window;
-		print_report(run);
+		print_report(run, output_begin(&run->output));
+		done = output_close(&run->output);
 		run->gate_failed = !gate_passes(&run->gate, &(struct comparison){
 			.windows[AFTER] = window, .selection = run->summary.selection,
 		}, !run->summary.active_only);
@@ -98,7 +100,7 @@ static bool measure(struct run *run, const struct iotally_snapshot *before)
 	free(selected);
 	iotally_snapshot_free(after);
 	iotally_snapshot_free(window);
-	return window;
+	return done;
 }
 
 static int run_main(int argc, char **argv)
@@ -107,13 +109,14 @@ static int run_main(int argc, char **argv)
 	struct iotally_selection *selection = must(iotally_selection_new());
 	struct iotally_snapshot *before;
 	const char *path = NULL;
-	bool done;
+	bool done, force = false;
 	int key;
 
 	/* In "run ls -l", the mistake is not an unknown option. */
 	if (!run.command && argc > 1 && *argv[1] != '-')
 		argc = 1;
 	while ((key = next_option(argc, argv)) != -1) {
+		force |= key == OPTION_FORCE;
 		run.json |= key == 'j';
 		run.summary.queues |= key == 'q';
 		scope_option(selection, key);
@@ -128,18 +131,17 @@ static int run_main(int argc, char **argv)
 	run.summary.selection = selection;
 	run.summary.active_only = optind == argc;
 
-	/* Creating the file is I/O too, so it goes between the checks and the window. */
+	/* Trying the file is I/O too, so it goes between the checks and the window. */
 	if (path || run.gate.count) {
 		before = latest_snapshot(NULL, selection);
 		gate_prepare(&run.gate, &(struct comparison){ .windows[AFTER] = before, .selection = selection });
 		iotally_snapshot_free(before);
 	}
-	run.out = path ? output_open(path, true) : stderr;
+	output_open(&run.output, path, force);
 	before = latest_snapshot(NULL, selection);
 	say_missing_scopes(before, iotally_selection_children(selection));
 
 	done = measure(&run, before);
-	done &= output_close(run.out, path ?: "the report");
 	iotally_snapshot_free(before);
 	iotally_selection_free(selection);
 	gate_clear(&run.gate);

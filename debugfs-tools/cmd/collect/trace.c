@@ -2,7 +2,6 @@
 /* iotally trace */
 #include <getopt.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -20,6 +19,7 @@
 #include "trace/rings.h"
 #include "trace/tracepoint.h"
 #include "util/schedule.h"
+#include "util/stop.h"
 #include "util/units.h"
 
 /* About 27,000 I/Os. */
@@ -85,13 +85,6 @@ struct trace {
 	uint64_t limit, printed, lost;
 	struct trace_clock clock;
 };
-
-static volatile sig_atomic_t stopping;
-
-static void stop(int number)
-{
-	stopping = number;
-}
 
 static void report_lost(struct trace *trace, uint64_t count)
 {
@@ -246,13 +239,12 @@ static void wait_for_pids(void)
 
 static void follow(struct trace *trace, struct rings *rings)
 {
-	signal(SIGINT, stop);
-	signal(SIGTERM, stop);
+	stop_catch(true);
 	rings_enable(rings);
 	say_tracing_until(trace->limit);
 	if (trace->format->heading)
 		trace->format->heading(stdout);
-	while (!stopping && trace->printed < trace->limit) {
+	while (!is_stopping() && trace->printed < trace->limit) {
 		finish_output(EXIT_SUCCESS);
 		rings_wait(rings, REFRESH_MS);
 		rings_follow_cpus(rings);
@@ -317,10 +309,9 @@ static int trace_main(int argc, char **argv)
 		.handle = handle_record,
 		.context = &trace,
 	};
-	static char batch[64 << 10];
 
 	/* Lines go out in batches, on a terminal too. */
-	setvbuf(stdout, batch, _IOFBF, sizeof(batch));
+	stop_guard_stdout();
 	trace.selection = must(iotally_selection_new());
 	trace.cgroups.selection = trace.selection;
 	read_options(argc, argv, &trace, &request);

@@ -15,7 +15,7 @@
 #include "util/output.h"
 #include "view/summary.h"
 
-enum { OPTION_SVG = LONG_ONLY, OPTION_FAIL_IF };
+enum { OPTION_SVG = LONG_ONLY, OPTION_FAIL_IF, OPTION_FORCE };
 
 static const struct command_option options[] = {
 	{ 'd', "device", "DEVICE", "Only this device; may be given again" },
@@ -25,6 +25,7 @@ static const struct command_option options[] = {
 	{ OPTION_SVG, "svg", NULL, "Draw latency, throughput, stalls and errors over time" },
 	{ OPTION_FAIL_IF, "fail-if", "CONDITION", "Exit with 3 if it holds; may be given again" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
+	FORCE_OPTION(OPTION_FORCE),
 	SPAN_OPTIONS,
 	{}
 };
@@ -34,7 +35,7 @@ struct report {
 	char **devices;
 	int nr_devices;
 	const char *output;
-	bool json, queues, svg;
+	bool json, queues, svg, force;
 	struct iotally_selection *selection;
 	struct span span;
 	struct gate gate;
@@ -168,6 +169,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 		report->json |= key == 'j';
 		report->queues |= key == 'q';
 		report->svg |= key == OPTION_SVG;
+		report->force |= key == OPTION_FORCE;
 		scope_option(report->selection, key);
 		if (key == 'o')
 			report->output = optarg;
@@ -188,19 +190,18 @@ static int report_main(int argc, char **argv)
 		.output = "-",
 		.gaps = json_list(),
 	};
+	struct output output;
 	int status;
-	FILE *out;
 
 	parse_options(&report, argc, argv);
+	output_open(&output, report.output, report.force);
 	add_devices(report.selection, report.devices, report.nr_devices, false);
 	report.totals.selection = report.selection;
 	read_files(&report);
 	gate_prepare(&report.gate, &report.totals);
 
-	out = output_open(report.output, true);
-	output_begin(out);
-	print_report(&report, out);
-	status = output_close(out, report.output) ? EXIT_SUCCESS : EXIT_FAILURE;
+	print_report(&report, output_begin(&output));
+	status = output_close(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (!gate_passes(&report.gate, &report.totals, report.nr_devices))
 		status = EXIT_GATE;
 

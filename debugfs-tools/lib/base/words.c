@@ -182,3 +182,18 @@ int iot_check_name(const char *what, const char *text)
 {
 	return iot_is_name(text) ? 0 : iot_damaged("'%.64s' is not a valid name for a %s", text, what);
 }
+
+uint64_t iot_checksum(uint64_t sum, const char *text)
+{
+	/* The prime of the 64-bit FNV hash. */
+	const uint64_t factor = 0x100000001b3;
+
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+		if (*c <= ' ')
+			continue;
+		sum = (sum ^ *c) * factor;
+		if (c[1] <= ' ')
+			sum = (sum ^ ' ') * factor;
+	}
+	return sum;
+}

@@ -49,4 +49,7 @@ struct iot_key {
  */
 int iot_parse_keys(const char *record, char *pairs, const struct iot_key *keys, size_t nr_keys);
 
+/* Add the words of @text to a checksum, which starts at 0. What separates them does not matter. */
+uint64_t iot_checksum(uint64_t sum, const char *text);
+
 #endif /* IOTALLY_WORDS_H */

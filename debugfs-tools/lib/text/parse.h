@@ -9,6 +9,7 @@
 #define SNAPSHOT_MAGIC		"iotally-snapshot"
 #define RECORDING_MAGIC		"iotally-recording"
 /* What both start with. */
+#define TRAILER_MAGIC		"iotally-trailer"
 #define MAGIC_PREFIX		"iotally-"
 
 /* The values of a device or a child so far, in the order of the text. */
