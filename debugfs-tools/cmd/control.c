@@ -8,11 +8,11 @@
 
 static int control(enum iotally_action action, int argc, char **argv)
 {
-	struct iotally_selection *selection;
+	struct iotally_selection *selection = must(iotally_selection_new());
 
 	/* There is only --help, which does not return. */
 	next_option(argc, argv);
-	selection = select_devices(argv + optind, argc - optind, true);
+	add_whole_devices(selection, argv + optind, argc - optind);
 	check(iotally_control(action, selection));
 	iotally_selection_free(selection);
 	return EXIT_SUCCESS;

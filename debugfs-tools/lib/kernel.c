@@ -329,7 +329,7 @@ static int control_selected(int fd, enum iotally_action action,
 {
 	if (iot_selection_is_all(selection))
 		return control_write(fd, action, NULL);
-	if (!snapshot || iotally_selection_check(selection, snapshot))
+	if (!snapshot || iot_selection_check_whole(selection, snapshot))
 		return -1;
 	for (size_t i = 0; i < snapshot->nr_devices; i++)
 		if (iotally_selection_matches(selection, snapshot->devices[i]) &&

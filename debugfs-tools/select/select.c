@@ -67,6 +67,17 @@ void add_devices(struct iotally_selection *selection, char **operands, int count
 	}
 }
 
+void add_whole_devices(struct iotally_selection *selection, char **operands, int count)
+{
+	iotally_selection_set_finder(selection, place_devices);
+	for (int i = 0; i < count; i++) {
+		free(is_in_dev(operands[i]) ? NULL : place_search(operands[i]));
+		check(iotally_selection_add(selection, operands[i]));
+		if (!iotally_selection_disk(selection, i))
+			iotally_selection_free(select_devices(&operands[i], 1, true));
+	}
+}
+
 struct iotally_selection *select_devices(char **operands, int count, bool live)
 {
 	struct iotally_selection *selection = must(iotally_selection_new());

@@ -17,6 +17,9 @@ struct iotally_selection *select_devices(char **operands, int count, bool live);
  */
 void add_devices(struct iotally_selection *selection, char **operands, int count, bool live);
 
+/* The same for a reset or the like, in which a partition does not stand for its disk. */
+void add_whole_devices(struct iotally_selection *selection, char **operands, int count);
+
 /* Visit the selected devices of a snapshot. */
 const struct iotally_device *next_selected(const struct iotally_snapshot *snapshot,
 					   const struct iotally_selection *selection, size_t *index);

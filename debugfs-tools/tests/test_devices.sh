@@ -226,6 +226,34 @@ test_every_output_says_that_a_device_is_disabled() {
 		'[false,null]'
 }
 
+test_a_partition_does_not_stand_for_its_disk_in_a_change() {
+	local command
+
+	make_stack
+	for command in reset enable disable "dump --reset"; do
+		# shellcheck disable=SC2086 # a word for each option
+		refused 1 "'sda1' is only the partition sda1, .* name sda for that" $command sdb sda1
+	done
+	refused 2 "--cgroup would show only some" dump --reset --cgroup /ci sda
+	same "$(<root/proc/iotally/control)" ""
+	iotally reset sda1 sda
+	same "$(<root/proc/iotally/control)" "reset id=1"
+}
+
+test_a_window_that_cannot_be_shown_is_not_reset() {
+	local reset=(iotally dump --reset --json)
+
+	make_stack
+	has "$("${reset[@]}" 2>&1 >/dev/full || echo "status $?")" "No space left on device: nothing was reset"
+	has "$("${reset[@]}" 2>&1 >&- || echo "status $?")" "^status 1$"
+	has "$(prlimit --fsize=100 "${reset[@]}" 2>&1 >out || true)" "File too large: nothing was reset"
+	has "$(perl -e 'pipe R, W; close R; open STDOUT, ">&W"; exec @ARGV' "${reset[@]}" 2>&1 || true)" \
+		"Broken pipe: nothing was reset"
+	same "$(<root/proc/iotally/control)" ""
+	"${reset[@]}" >out
+	same "$(<root/proc/iotally/control) $(jq .version out)" "reset 1"
+}
+
 test_control_writes_one_command_for_each_device() {
 	make_stack
 	iotally disable 'sd*' vg-root

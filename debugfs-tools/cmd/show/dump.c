@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally dump */
 #include <getopt.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cmd/command.h"
 #include "select/input.h"
 #include "select/scopes.h"
 #include "select/select.h"
+#include "util/output.h"
+#include "util/replace.h"
+#include "util/stop.h"
 #include "view/summary.h"
 
 enum { OPTION_RESET = LONG_ONLY };
@@ -22,6 +27,48 @@ static const struct command_option options[] = {
 	{}
 };
 
+/* The text is for free(). */
+static struct buffer render(struct summary *summary, const struct iotally_snapshot *window, bool json)
+{
+	struct buffer text;
+
+	summary->window = window;
+	if (json)
+		json_print(summary_json(summary), buffer_open(&text));
+	else
+		summary_print(summary, buffer_open(&text));
+	buffer_close(&text);
+	return text;
+}
+
+/*
+ * Only the reset itself says where the window ends, so it has to come before the output.
+ * The output is therefore tried first, with room for the text of @preview to grow.
+ */
+static int reset_and_show(struct summary *summary, const struct buffer *preview, bool json)
+{
+	struct iotally_snapshot *window;
+	struct buffer text;
+	sigset_t all;
+	bool shown;
+
+	if (!output_has_room(STDOUT_FILENO, preview->size + preview->size / 4 + 1024))
+		die("cannot write the output: %m: nothing was reset");
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	window = must(iotally_window_reset(summary->selection));
+	say_missing_scopes(window, iotally_selection_children(summary->selection));
+	text = render(summary, window, json);
+	shown = write_all(STDOUT_FILENO, text.data, text.size) && sync_data(STDOUT_FILENO);
+	if (!shown) {
+		say("cannot write the output: %m: the reset is done, so its window follows here");
+		write_all(STDERR_FILENO, text.data, text.size);
+	}
+	free(text.data);
+	iotally_snapshot_free(window);
+	return shown ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static int dump(int argc, char **argv)
 {
 	struct iotally_selection *selection = must(iotally_selection_new());
@@ -29,7 +76,9 @@ static int dump(int argc, char **argv)
 	struct iotally_snapshot *window;
 	struct summary summary = {};
 	const char *file = NULL;
-	int key;
+	int key, status = EXIT_SUCCESS;
+	bool some_cgroups = false;
+	struct buffer text;
 
 	while ((key = next_option(argc, argv)) != -1) {
 		json |= key == 'j';
@@ -37,6 +86,7 @@ static int dump(int argc, char **argv)
 		summary.queues |= key == 'q';
 		summary.zeros |= key == 'a';
 		summary.active_only |= key == 'z';
+		some_cgroups |= key == OPTION_CGROUP;
 		scope_option(selection, key);
 		if (key == 'f')
 			file = optarg;
@@ -45,20 +95,27 @@ static int dump(int argc, char **argv)
 		file = argv[optind++];
 	if (file && reset)
 		die_usage("--reset works on the running kernel, not on a file");
+	if (some_cgroups && reset)
+		die_usage("--reset resets all cgroups of a disk, and --cgroup would show only some: give --cgroups");
 
-	add_devices(selection, argv + optind, argc - optind, !file);
-	window = reset ? must(iotally_window_reset(selection)) : latest_window(file, selection);
-	say_missing_scopes(window, iotally_selection_children(selection));
-	summary.window = window;
-	summary.selection = selection;
-	if (json)
-		json_print(summary_json(&summary), stdout);
+	if (reset)
+		add_whole_devices(selection, argv + optind, argc - optind);
 	else
-		summary_print(&summary, stdout);
+		add_devices(selection, argv + optind, argc - optind, !file);
+	window = latest_window(file, selection);
+	summary.selection = selection;
+	text = render(&summary, window, json);
+	if (reset) {
+		status = reset_and_show(&summary, &text, json);
+	} else {
+		say_missing_scopes(window, iotally_selection_children(selection));
+		fwrite(text.data, 1, text.size, stdout);
+	}
 
+	free(text.data);
 	iotally_snapshot_free(window);
 	iotally_selection_free(selection);
-	return EXIT_SUCCESS;
+	return status;
 }
 
 const struct command dump_command = {

@@ -249,6 +249,24 @@ bool iot_operand_is_partition(const struct iot_operand *operand, const struct io
 	return !is_dm_name(operand) && !strcmp(operand->sysfs_pattern, partition->name);
 }
 
+const char *iot_operand_partition(const struct iot_operand *operand, const struct iotally_device *device)
+{
+	const struct iot_children *partitions = &device->children[IOTALLY_SCOPE_PARTITION];
+	const char *partition = NULL;
+
+	for (size_t i = 0; i < operand->disks.count; i++) {
+		if (!is_disk_of(operand, &operand->disks.items[i], device))
+			continue;
+		partition = operand->disks.items[i].partition;
+		if (!*partition)
+			return NULL;
+	}
+	for (size_t i = 0; !partition && i < partitions->count; i++)
+		if (iot_operand_is_partition(operand, device, &partitions->items[i]))
+			partition = partitions->items[i].name;
+	return partition;
+}
+
 static bool name_matches(const char *pattern, const char *name)
 {
 	return pattern && name && (!strcmp(pattern, name) || !fnmatch(pattern, name, FNM_NOESCAPE));

@@ -50,6 +50,8 @@ void iot_operand_free(struct iot_operand *operand);
 void iot_operand_follow(struct iot_operand *operand, const struct iotally_snapshot *snapshot);
 
 bool iot_operand_matches(const struct iot_operand *operand, const struct iotally_device *device);
+/* The name of the partition through which alone it matches @device, or NULL. */
+const char *iot_operand_partition(const struct iot_operand *operand, const struct iotally_device *device);
 bool iot_operand_is_partition(const struct iot_operand *operand, const struct iotally_device *device,
 			      const struct iotally_child *partition);
 

@@ -222,3 +222,31 @@ bool iotally_selection_matches_slow_io(const struct iotally_selection *selection
 {
 	return iot_slow_matches(selection, io, iotally_slow_io_device(io));
 }
+
+static int check_whole(const struct iotally_selection *selection, const struct iotally_device *device)
+{
+	const struct iot_operand *partial = NULL;
+
+	for (size_t i = 0; i < selection->count; i++) {
+		if (!iot_operand_matches(&selection->operands[i], device))
+			continue;
+		partial = &selection->operands[i];
+		if (!iot_operand_partition(partial, device))
+			return 0;
+	}
+	if (!partial)
+		return 0;
+	return iot_fail(EINVAL, "'%s' is only the partition %s, and all of its disk would change: name %s for that",
+			partial->text, iot_operand_partition(partial, device), device->name);
+}
+
+int iot_selection_check_whole(const struct iotally_selection *selection,
+			      const struct iotally_snapshot *snapshot)
+{
+	if (iotally_selection_check(selection, snapshot))
+		return -1;
+	for (size_t i = 0; i < snapshot->nr_devices; i++)
+		if (check_whole(selection, snapshot->devices[i]))
+			return -1;
+	return 0;
+}

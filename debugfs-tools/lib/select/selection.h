@@ -7,6 +7,10 @@
 
 bool iot_selection_is_all(const struct iotally_selection *selection);
 
+/* iotally_selection_check(), which also fails if only a partition of some disk is named. */
+int iot_selection_check_whole(const struct iotally_selection *selection,
+			      const struct iotally_snapshot *snapshot);
+
 /* As iotally_selection_matches_slow_io(), for an entry of @device, which may be NULL. */
 bool iot_slow_matches(const struct iotally_selection *selection, const struct iotally_slow_io *io,
 		      const struct iotally_device *device);
