@@ -115,13 +115,12 @@ test_time_adds_up_over_runs() {
 
 # Give the stand-in kernel's next reading this second's snapshot.
 feed() {
-	steady "$1" "$1" | snapshots >root/proc/iotally/snapshot.next
-	mv root/proc/iotally/snapshot{.next,}
+	steady "$1" "$1" | snapshots >now
+	kernel_has now
 }
 
 # start_recorder DIRECTORY: sets RECORDER.
 start_recorder() {
-	mkdir -p root/proc/iotally
 	feed 1
 	iotally record --keep 1d -o "$1" 20ms 2>said &
 	RECORDER=$!
