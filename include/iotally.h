@@ -638,6 +638,22 @@ uint64_t iotally_reader_line(const struct iotally_reader *reader);
  */
 bool iotally_reader_is_cut_short(const struct iotally_reader *reader);
 
+enum iotally_flaw {
+	/* A recording lacks its start, its trailer or a second snapshot. */
+	IOTALLY_FLAW_UNFINISHED = 1,
+	/* Its snapshots do not have the checksum that its trailer gives. */
+	IOTALLY_FLAW_CHANGED = 2,
+};
+
+/* Of enum iotally_flaw. The last recording of the input counts once the end has been read. */
+unsigned int iotally_reader_flaws(const struct iotally_reader *reader);
+
+/* The exit status of the first recorded command that failed, or 0. */
+int iotally_reader_status(const struct iotally_reader *reader);
+
+/* What was given to iotally_recorder_header_text() for the latest recording, or NULL. */
+const char *iotally_reader_mounts(const struct iotally_reader *reader);
+
 /**
  * iotally_recorder_new() - write a recording to a file descriptor
  * @fd: a file or a pipe, which the caller closes after freeing the recorder
@@ -679,10 +695,10 @@ char *iotally_recorder_take_text(struct iotally_recorder *recorder);
 
 /*
  * What goes before and after those texts, so that a reader can tell that they are all there
- * and unchanged. @status is the exit status of the command that was recorded, or -1 if
- * there was none. Return: a line for free(), or NULL.
+ * and unchanged. @mounts is as docs/recording.md says, or NULL. @status is the exit status of
+ * the command that was recorded, or -1 if there was none. Return: a line for free(), or NULL.
  */
-char *iotally_recorder_header_text(void);
+char *iotally_recorder_header_text(const char *mounts);
 char *iotally_recorder_trailer_text(const struct iotally_recorder *recorder, int status);
 
 /**

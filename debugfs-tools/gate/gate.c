@@ -6,6 +6,8 @@
 
 #include "gate/condition.h"
 #include "gate/gate.h"
+#include "gate/unfinished.h"
+#include "util/doubt.h"
 #include "util/message.h"
 
 /* A condition at one pair. */
@@ -41,10 +43,15 @@ void gate_clear(struct gate *gate)
  * Whether a pair that nobody named is beside the point on every side, as a disk that
  * only wrote is to the latency of reads. One that is stalled may hold those very reads.
  */
-static bool is_bystander(const struct measure *measure, const struct pair *pair)
+static bool is_bystander(const struct condition *condition, const struct comparison *comparison,
+			 const struct pair *pair)
 {
+	const struct measure *measure = &condition->measure;
 	struct measure count = *measure;
 
+	if (!condition->sign && measure->aspect >= ASPECT_MEAN &&
+	    unfinished_of(measure, comparison, pair).oldest_ns > condition->amount)
+		return false;
 	count.aspect = ASPECT_COUNT;
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct iotally_device *device = pair->devices[side];
@@ -97,6 +104,35 @@ static void warn_of_resolution(const struct trial *trial)
 		    condition->text, trial->label, 100 * (exp2(octaves) - 1));
 }
 
+static bool holds(const struct trial *trial, double value)
+{
+	return trial->condition->relations & (value > trial->limit ? GREATER : value < trial->limit ? LESS : EQUAL);
+}
+
+/* The figure is within its limit, but it may lack the very I/Os that would break that. */
+static bool has_all_ios(const struct trial *trial)
+{
+	const struct condition *condition = trial->condition;
+	const struct measure *measure = &condition->measure;
+	struct unfinished unfinished = unfinished_of(measure, trial->comparison, trial->pair);
+	double value = value_with(measure, trial->pair, unfinished), age_ns = unfinished.oldest_ns;
+	double untimed = nr_untimed(measure, trial->pair, AFTER) +
+			 (condition->sign ? nr_untimed(measure, trial->pair, BEFORE) : 0);
+
+	if (holds(trial, value))
+		say("failed '%s': %s: %s is %s with the I/O that is still pending after %s", condition->text,
+		    trial->label, trial->words, measure_text(measure, value).text, human(age_ns, IOTALLY_UNIT_NS).text);
+	else if (measure->aspect < ASPECT_MEAN && age_ns >= STALL_NS)
+		say("failed '%s': %s: %s cannot be judged: an I/O is still pending after %s", condition->text,
+		    trial->label, trial->words, human(age_ns, IOTALLY_UNIT_NS).text);
+	else if (untimed)
+		say("failed '%s': %s: %s cannot be judged: %.0f of its I/Os could not be timed", condition->text,
+		    trial->label, trial->words, untimed);
+	else
+		return true;
+	return false;
+}
+
 static bool trial_passes(struct trial *trial)
 {
 	const struct condition *condition = trial->condition;
@@ -117,7 +153,7 @@ static bool trial_passes(struct trial *trial)
 	if (measure->aspect == ASPECT_PERCENTILE)
 		warn_of_resolution(trial);
 
-	if (condition->relations & (after > trial->limit ? GREATER : after < trial->limit ? LESS : EQUAL)) {
+	if (holds(trial, after)) {
 		if (condition->sign)
 			say("failed '%s': %s: %s went from %s to %s (%s)", condition->text, trial->label,
 			    trial->words, measure_text(measure, before).text,
@@ -131,7 +167,7 @@ static bool trial_passes(struct trial *trial)
 	if (failed)
 		say("failed '%s': %s: %s cannot be judged: %.1f%% of the I/Os that it times failed",
 		    condition->text, trial->label, trial->words, failed);
-	return !failed;
+	return !failed && has_all_ios(trial);
 }
 
 static bool condition_passes(const struct condition *condition, const struct comparison *comparison,
@@ -141,7 +177,7 @@ static bool condition_passes(const struct condition *condition, const struct com
 	bool passes = true, judged = false;
 
 	for (trial.pair = pairs->items; trial.pair < pairs->items + pairs->count; trial.pair++) {
-		if ((!named || is_child(trial.pair)) && is_bystander(&condition->measure, trial.pair))
+		if ((!named || is_child(trial.pair)) && is_bystander(condition, comparison, trial.pair))
 			continue;
 		for (int side = 0; side < NR_SIDES; side++)
 			trial.values[side] = measure_value(&condition->measure, trial.pair, side);
@@ -200,10 +236,12 @@ bool gate_passes(const struct gate *gate, const struct comparison *comparison, b
 		pairs = make_pairs(comparison, true);
 	}
 	if (pairs.crossed && !named)
-		say("warning: comparing %s with %s, as each is the only active device of its file",
-		    iotally_device_name(pairs.items->devices[BEFORE]),
-		    iotally_device_name(pairs.items->devices[AFTER]));
-	passes = has_children(comparison, &pairs);
+		doubt("one file has I/O only on %s, and the other only on %s: to compare those, name both with -d",
+		      iotally_device_name(pairs.items->devices[BEFORE]),
+		      iotally_device_name(pairs.items->devices[AFTER]));
+	for (size_t i = 0; doubt_at(i); i++)
+		say("failed: not all was measured: %s", doubt_at(i));
+	passes = has_children(comparison, &pairs) && !doubt_at(0);
 	for (size_t i = 0; i < gate->count; i++)
 		passes &= condition_passes(&gate->conditions[i], comparison, &pairs, named);
 	free(pairs.items);

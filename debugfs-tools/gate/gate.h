@@ -19,7 +19,8 @@ void gate_add(struct gate *gate, const char *text);
 void gate_prepare(struct gate *gate, const struct comparison *comparison);
 
 /*
- * Say which conditions hold or cannot be judged, and return true if there are none.
+ * Say which conditions hold or cannot be judged, and return true if there are none,
+ * and nothing was noted with doubt().
  * If the user @named the devices, each must have every figure.
  */
 bool gate_passes(const struct gate *gate, const struct comparison *comparison, bool named);

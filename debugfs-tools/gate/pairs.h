@@ -12,6 +12,8 @@ struct comparison {
 	const char *names[NR_SIDES];
 	struct iotally_snapshot *windows[NR_SIDES];
 	const struct iotally_selection *selection;
+	/* For a gate: the gauges at the end of the window AFTER. */
+	const struct iotally_snapshot *end;
 };
 
 /* A device, or a child of it, on each side. The device of a side that lacks it is NULL. */

@@ -9,6 +9,7 @@
 
 #include "history/history.h"
 #include "history/segment.h"
+#include "util/doubt.h"
 #include "util/message.h"
 
 struct reader {
@@ -34,7 +35,7 @@ struct reader {
 static void release_complaint(struct reader *reader)
 {
 	if (reader->complaint)
-		say("%s", reader->complaint);
+		say_doubt("%s", reader->complaint);
 	free(reader->complaint);
 	reader->complaint = NULL;
 }

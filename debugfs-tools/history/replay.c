@@ -19,6 +19,9 @@ struct player {
 	interval_visitor *visit;
 	void *data;
 	struct iotally_snapshot *earlier, *total;
+	/* While an interval is added. */
+	const struct iotally_snapshot *later;
+	const char *mounts;
 	uint64_t nr_snapshots, first_ns;
 	bool met_gap;
 };
@@ -49,6 +52,9 @@ static void add_window(struct player *player, struct iotally_snapshot *window, b
 			interval.window = window;
 			interval.total = player->total;
 		}
+		interval.earlier = player->later ? player->earlier : NULL;
+		interval.later = player->later ?: player->earlier;
+		interval.mounts = player->mounts;
 		player->visit(&interval, player->data);
 	}
 	if (before != player->total)
@@ -72,10 +78,12 @@ static bool add_snapshot(struct player *player, struct iotally_snapshot *later, 
 	}
 	if (follows)
 		window = iotally_window_between(player->earlier, later);
+	player->later = later;
 	if (window)
 		add_window(player, window, iotally_snapshot_elapsed_ns(window) >= limit_ns);
 	iotally_snapshot_free(player->earlier);
 	player->earlier = later;
+	player->later = NULL;
 	return window || !follows;
 }
 
@@ -89,10 +97,12 @@ static void play_file(struct player *player)
 		/* What was appended after a cut may be any recording, an older one too. */
 		bool after_cut = iotally_reader_is_cut_short(input.reader);
 
+		player->mounts = iotally_reader_mounts(input.reader);
 		if (!add_snapshot(player, snapshot, true, after_cut ? 0 : NO_GAP) && !after_cut)
 			die("%s:%" PRIu64 ": %s", input.name, iotally_reader_line(input.reader),
 			    iotally_error());
 	}
+	player->mounts = NULL;
 	input_close(&input);
 }
 

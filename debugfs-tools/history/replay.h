@@ -10,13 +10,17 @@
  * struct interval - the time between two snapshots
  * @window: what was counted
  * @total: the sum so far. A device keeps its index in it from one interval to the next.
+ * @earlier: the snapshot at its start, or NULL if it is the time since a reset
+ * @later: the snapshot at its end
+ * @mounts: what the recording says of them, or NULL
  * @start_ns: CLOCK_REALTIME, as it ran at the end
  * @end_ns: the same
  * @is_gap: snapshots are missing, so nobody knows when in this time the I/O happened.
  *	@window and @total are NULL. The sum gets the I/O only if the span has all of the gap.
  */
 struct interval {
-	const struct iotally_snapshot *window, *total;
+	const struct iotally_snapshot *window, *total, *earlier, *later;
+	const char *mounts;
 	uint64_t start_ns, end_ns;
 	bool is_gap;
 };

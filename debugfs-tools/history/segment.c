@@ -18,6 +18,7 @@
 
 #include "history/delta.h"
 #include "history/segment.h"
+#include "util/doubt.h"
 #include "util/message.h"
 #include "util/output.h"
 
@@ -86,8 +87,8 @@ void segment_say_strays(const char *directory)
 
 	while (files && (file = readdir(files)))
 		if (strcasestr(file->d_name, ".history") && !parse_name(file->d_name, &segment))
-			say("%s/%s is not read: unpack it if it is packed, and give it the name that the recorder did",
-			    directory, file->d_name);
+			say_doubt("%s/%s is not read: unpack it if it is packed, and give it the name that the recorder did",
+				  directory, file->d_name);
 	if (files)
 		closedir(files);
 }

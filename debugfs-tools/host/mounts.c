@@ -9,6 +9,10 @@
 #include "host/host.h"
 #include "host/mounts.h"
 #include "util/message.h"
+#include "util/output.h"
+
+/* Encoded, it must fit the text that a reader allows before a snapshot. */
+#define MAX_DESCRIPTION	(16 << 10)
 
 struct libmnt_table *mounts_read(void)
 {
@@ -73,4 +77,27 @@ char *mount_devices(struct libmnt_fs *mount)
 	char *name = block_name(mnt_fs_get_devno(mount)) ?: node_name(mnt_fs_get_srcpath(mount) ?: "");
 
 	return name && mnt_fs_match_fstype(mount, "btrfs") ? with_btrfs_siblings(name) : name;
+}
+
+char *mounts_describe(const char *mount_point)
+{
+	struct libmnt_iter *mounts = allocated(mnt_new_iter(MNT_ITER_FORWARD));
+	struct libmnt_table *table = mounts_read();
+	struct libmnt_fs *mount;
+	struct buffer text;
+	FILE *out = buffer_open(&text);
+
+	while (!mnt_table_next_fs(table, mounts, &mount)) {
+		const char *target = mnt_fs_get_target(mount) ?: "";
+		char *names = mount_point && strcmp(target, mount_point) ? NULL : mount_devices(mount);
+
+		for (char *c = names; c && (c = strchr(c, '\n'));)
+			*c = ',';
+		if (names && ftell(out) + strlen(names) + strlen(target) < MAX_DESCRIPTION)
+			fprintf(out, "%s %s\n", names, target);
+		free(names);
+	}
+	mnt_free_iter(mounts);
+	mnt_unref_table(table);
+	return buffer_close(&text);
 }

@@ -15,4 +15,10 @@ char *node_name(const char *path);
 /* Allocated: the names of the block devices that hold a file system, one a line. Or NULL. */
 char *mount_devices(struct libmnt_fs *mount);
 
+/*
+ * Allocated: a line for each file system on a disk, or for the one at @mount_point if that
+ * is not NULL. It has the devices with commas between them, a space and the mount point.
+ */
+char *mounts_describe(const char *mount_point);
+
 #endif /* IOTALLY_MOUNTS_H */

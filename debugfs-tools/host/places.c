@@ -170,6 +170,13 @@ char *place_devices(const char *operand)
 	       place->node ? node_name(place->node) : block_name(place->number);
 }
 
+const char *place_mount_point(const char *operand)
+{
+	const struct place *place = known_place(operand);
+
+	return place ? place->mount_point : NULL;
+}
+
 char *place_search(const char *operand)
 {
 	char *names = place_devices(operand), *link, *node = NULL;

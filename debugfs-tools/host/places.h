@@ -18,6 +18,9 @@ char *place_devices(const char *operand);
  */
 char *place_search(const char *operand);
 
+/* Of an operand that place_devices() has found a file system for, or else NULL. */
+const char *place_mount_point(const char *operand);
+
 /* Whether @operand selects a device of the running kernel without being taken as a place. */
 bool names_a_device(const char *operand);
 

@@ -98,13 +98,14 @@ static void put_lower(FILE *out, const struct iotally_device *device)
 		fprintf(out, "%s%" PRIu64, i ? "," : "", lower->id);
 }
 
-static void put_header(FILE *out, bool has_trailer)
+static void put_header(FILE *out, bool has_trailer, const char *mounts)
 {
 	struct utsname system;
 
 	fprintf(out, RECORDING_MAGIC " version=%d", FORMAT_VERSION);
 	if (!uname(&system))
 		put_pair(out, "kernel", system.release);
+	put_pair(out, "mounts", mounts);
 	fputs(has_trailer ? " trailer=1\n" : "\n", out);
 }
 
@@ -259,7 +260,7 @@ static char *take_text(struct iotally_recorder *recorder, bool with_header)
 
 	if (out) {
 		if (with_header)
-			put_header(out, false);
+			put_header(out, false, NULL);
 		ret = put_snapshot(out, recorder, snapshot, text, size);
 		if (fclose(out))
 			ret = iot_no_memory();
@@ -283,14 +284,14 @@ char *iotally_recorder_take_text(struct iotally_recorder *recorder)
 	return text;
 }
 
-char *iotally_recorder_header_text(void)
+char *iotally_recorder_header_text(const char *mounts)
 {
 	char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	if (out)
-		put_header(out, true);
+		put_header(out, true, mounts);
 	if (out && !fclose(out) && text)
 		return text;
 	free(text);
@@ -300,11 +301,11 @@ char *iotally_recorder_header_text(void)
 
 char *iotally_recorder_trailer_text(const struct iotally_recorder *recorder, int status)
 {
-	char *text;
+	char pair[32] = "", *text;
 
-	if (asprintf(&text, status < 0 ? TRAILER_MAGIC " checksum=%" PRIu64 "\n" :
-					 TRAILER_MAGIC " checksum=%" PRIu64 " status=%d\n",
-		     recorder->checksum, status) >= 0)
+	if (status >= 0)
+		snprintf(pair, sizeof(pair), " status=%d", status);
+	if (asprintf(&text, TRAILER_MAGIC "%s checksum=%" PRIu64 "\n", pair, iot_checksum(recorder->checksum, pair)) >= 0)
 		return text;
 	iot_no_memory();
 	return NULL;

@@ -9,6 +9,7 @@
 
 #include "host/places.h"
 #include "select/input.h"
+#include "util/doubt.h"
 #include "util/message.h"
 
 /* A file that cannot be opened is left for input_open() to explain. */
@@ -55,19 +56,34 @@ void input_open(struct input *input, const char *path)
 	input->nr_snapshots = 0;
 }
 
+static void check_ending(const struct input *input)
+{
+	unsigned int flaws = iotally_reader_flaws(input->reader);
+	int status = iotally_reader_status(input->reader);
+
+	if (flaws & IOTALLY_FLAW_UNFINISHED)
+		doubt("%s is not a whole recording: it was cut, or its recorder has not finished", input->name);
+	if (flaws & IOTALLY_FLAW_CHANGED)
+		say_doubt("%s was damaged or edited after it was recorded: its checksum is wrong", input->name);
+	if (status)
+		say_doubt("the command that %s recorded failed, with status %d", input->name, status);
+}
+
 struct iotally_snapshot *input_next(struct input *input)
 {
 	struct iotally_snapshot *snapshot;
 
 	input->nr_snapshots += check(iotally_reader_next(input->reader, &snapshot));
+	if (!snapshot)
+		check_ending(input);
 	if (!iotally_reader_is_cut_short(input->reader))
 		return snapshot;
 	if (snapshot)
-		say("%s:%" PRIu64 ": the snapshot before this one is cut short: skipping it",
-		    input->name, iotally_reader_line(input->reader));
+		say_doubt("%s:%" PRIu64 ": the snapshot before this one is cut short: skipping it",
+			  input->name, iotally_reader_line(input->reader));
 	else
-		say("%s:%" PRIu64 ": the last snapshot is cut short: using the %" PRIu64 " before it",
-		    input->name, iotally_reader_line(input->reader), input->nr_snapshots);
+		say_doubt("%s:%" PRIu64 ": the last snapshot is cut short: using the %" PRIu64 " before it",
+			  input->name, iotally_reader_line(input->reader), input->nr_snapshots);
 	return snapshot;
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the command knows about the fields of disks. */
 #include <math.h>
-#include <stdlib.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "source/disk.h"
 #include "util/message.h"
@@ -77,4 +78,43 @@ void say_file_lacks(const char *what)
 	if (!said)
 		say("the file was recorded without %s", what);
 	said = true;
+}
+
+static bool is_of(const char *field, const char *family)
+{
+	return operation_of(field) != NR_OPERATIONS && !strcmp(strchr(field, '_') + 1, family);
+}
+
+static double gauge(const struct iotally_device *disk, const char *name)
+{
+	return fmax(value_of(disk, WHOLE_DEVICE, name), 0);
+}
+
+/* The gauges do not tell the operations apart. */
+struct unfinished disk_unfinished(const struct iotally_device *disk, const char *field)
+{
+	double pending = gauge(disk, DISK_PENDING), in_flight = gauge(disk, DISK_IN_FLIGHT);
+
+	if (is_of(field, DISK_SERVICE))
+		return (struct unfinished){ in_flight, gauge(disk, DISK_OLDEST_IN_FLIGHT) };
+	if (is_of(field, DISK_WAIT) && pending > in_flight)
+		return (struct unfinished){ pending - in_flight, gauge(disk, DISK_OLDEST_PENDING) };
+	if (is_of(field, DISK_LATENCY) || is_of(field, DISK_ERRORS))
+		return (struct unfinished){ pending, fmax(oldest_io_ns(disk), gauge(disk, DISK_FROZEN)) };
+	return (struct unfinished){};
+}
+
+double disk_untimed(const struct iotally_device *disk, struct scope scope, const char *field)
+{
+	const char *counter = is_of(field, DISK_LATENCY) ? DISK_LATENCY_UNTIMED :
+			      is_of(field, DISK_WAIT) ? DISK_WAIT_UNTIMED :
+			      is_of(field, DISK_SERVICE) ? DISK_SERVICE_UNTIMED : NULL;
+	const struct iotally_histogram *timed = counter ? get_histogram(disk, scope, find_field(disk, scope, field)) : NULL;
+	double missing;
+
+	if (!timed)
+		return 0;
+	missing = operation_value_in(disk, scope, operation_of(field), DISK_IOS) - iotally_histogram_count(timed);
+	/* The counter is of all operations, and a snapshot may fall between an I/O's two updates. */
+	return fmin(fmax(missing, 0), fmax(value_of(disk, scope, counter), 0));
 }

@@ -29,6 +29,8 @@
 #define DISK_FROZEN		"frozen_ns"
 #define DISK_BIOS_CHAINED	"bios_chained"
 #define DISK_LATENCY_UNTIMED	"latency_untimed"
+#define DISK_WAIT_UNTIMED	"wait_untimed"
+#define DISK_SERVICE_UNTIMED	"service_untimed"
 #define DISK_THROTTLED_UNTIMED	"throttled_untimed"
 #define DISK_QUEUE_UNTIMED	"untimed"
 
@@ -57,6 +59,10 @@ bool disks_lack_latency(const struct iotally_snapshot *snapshot);
 
 /* How many disks the module has no memory for yet. False if it does not tell. */
 bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count);
+
+/* For struct source. */
+struct unfinished disk_unfinished(const struct iotally_device *disk, const char *field);
+double disk_untimed(const struct iotally_device *disk, struct scope scope, const char *field);
 
 /* Say that the user asked for @what, such as "latency". Only the first call says anything. */
 void say_file_lacks(const char *what);

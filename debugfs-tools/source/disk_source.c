@@ -92,6 +92,8 @@ const struct source disk_source = {
 	.fields = fields,
 	.oldest_wait_ns = oldest_io_ns,
 	.failed_percent = failed_percent,
+	.unfinished = disk_unfinished,
+	.untimed = disk_untimed,
 	.slow_keys = slow_keys,
 	/* No disk has blocks below 2^9 bytes. */
 	.metrics = { DEVICE_METRICS, .prefix = "iotally", .first_size_edge = 9 },

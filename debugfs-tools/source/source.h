@@ -60,6 +60,11 @@ struct source_metrics {
 	.label = "device", .enabled = "iotally_enabled", .activity = "ios",	\
 	.info = "iotally_device", .info_help = "The identity of a device"
 
+/* Events that have begun and not ended, and the age of the oldest. */
+struct unfinished {
+	double count, oldest_ns;
+};
+
 /* A key of an entry of the slow log. A number whose key ends in _ns is a time. */
 struct slow_key {
 	const char *key, *heading;
@@ -119,6 +124,8 @@ struct source_top {
  * @fields: those that have words or a role
  * @oldest_wait_ns: the age of the oldest wait on a device that has not ended, or NAN
  * @failed_percent: how many of the events that a histogram times failed; may be NULL
+ * @unfinished: the events that a field will count or time when they end; may be NULL
+ * @untimed: how many events that have ended are missing from a histogram; may be NULL
  * @slow_keys: what its entries of the slow log have between the operation and the status
  * @metrics: for the exporter
  * @top: NULL if top cannot show it
@@ -129,6 +136,8 @@ struct source {
 	const struct known_field *fields;
 	double (*oldest_wait_ns)(const struct iotally_device *device);
 	double (*failed_percent)(const struct iotally_device *device, struct scope scope, const char *field);
+	struct unfinished (*unfinished)(const struct iotally_device *device, const char *field);
+	double (*untimed)(const struct iotally_device *device, struct scope scope, const char *field);
 	const struct slow_key *slow_keys;
 	struct source_metrics metrics;
 	const struct source_top *top;

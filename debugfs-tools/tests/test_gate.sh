@@ -122,7 +122,8 @@ test_a_threshold_finer_than_a_bucket_gets_a_warning() {
 	for condition in 'mean>+1%' 'p99>+9.1%' 'max>1ms'; do
 		same "$(gate "read_latency_ns.$condition" base base) $(<said)" "0 "
 	done
-	same "$(gate 'read_size_bytes.p50>+50%' "$FIXTURES"/round.recording{,})" 0
+	{ snapshot_of "$FIXTURES/round.recording" 1; snapshot_of "$FIXTURES/round.recording" 2; } >sized
+	same "$(gate 'read_size_bytes.p50>+50%' sized sized)" 0
 	has "$(<said)" "steps of 100%"
 }
 

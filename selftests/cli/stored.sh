@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Outputs on disks that fail or are full, and what a reset or a replay may touch.
+# once: it tests the command, not the counting
 # shellcheck source=selftests/lib/disks.sh
 . "$(dirname "$0")/../lib/disks.sh"
 # shellcheck source=selftests/lib/tracer.sh

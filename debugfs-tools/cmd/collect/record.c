@@ -7,6 +7,7 @@
 
 #include "cmd/command.h"
 #include "history/history.h"
+#include "host/mounts.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "util/child.h"
@@ -71,13 +72,15 @@ static void take(struct recording *recording)
 /* A file that cannot even take this stops the command from running. */
 static void take_first(struct recording *recording)
 {
-	char *text = must(iotally_recorder_take_text(recording->recorder)), *header;
+	char *text = must(iotally_recorder_take_text(recording->recorder)), *header, *mounts;
 
 	if (recording->history) {
 		recording->first = text;
 		return;
 	}
-	header = must(iotally_recorder_header_text());
+	mounts = mounts_describe(NULL);
+	header = must(iotally_recorder_header_text(*mounts ? mounts : NULL));
+	free(mounts);
 	if (!write_all(recording->file.fd, header, strlen(header)) ||
 	    !write_all(recording->file.fd, text, strlen(text)))
 		die("cannot write %s: %m", recording->file.name);
@@ -210,7 +213,8 @@ static bool close_output(struct recording *recording, int status)
 	free(recording->first);
 	if (recording->history)
 		return history_close(recording->history) && !recording->failed;
-	if (!recording->failed)
+	/* Without the module, the end was not recorded. */
+	if (!recording->failed && !recording->schedule.module_gone)
 		store(recording, must(iotally_recorder_trailer_text(recording->recorder, status)));
 	return datafile_close(&recording->file, !recording->failed);
 }

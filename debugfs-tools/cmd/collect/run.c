@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cmd/command.h"
+#include "gate/coverage.h"
 #include "gate/gate.h"
 #include "select/input.h"
 #include "select/scopes.h"
@@ -34,25 +35,58 @@ struct run {
 	struct gate gate;
 	bool json, gate_failed;
 	struct output output;
+	/* The latest snapshot, its selected devices, and the window up to it. */
+	struct iotally_snapshot *last, *total;
+	const struct iotally_device **selected;
 };
 
-/* What went with a device or with the module cannot be read any more. */
-static void warn_of_losses(const struct iotally_snapshot *before,
-			   const struct iotally_snapshot *after,
-			   const struct iotally_device **selected)
+/* What went with a device or with the module since the last snapshot cannot be read any more. */
+static void warn_of_losses(const struct run *run, const struct iotally_snapshot *later)
 {
-	const struct iotally_device *device, *now;
+	const struct iotally_device *now;
 
-	if (strcmp(iotally_snapshot_load(before), iotally_snapshot_load(after))) {
-		say("the module was reloaded: the report lacks the I/O before that");
+	if (strcmp(iotally_snapshot_load(run->last), iotally_snapshot_load(later))) {
+		say("the module was reloaded: the report lacks the I/O of up to a second before that");
 		return;
 	}
-	while ((device = *selected++)) {
-		now = iotally_snapshot_find(after, iotally_device_name(device));
-		if (!now || iotally_device_id(now) != iotally_device_id(device))
-			say("%s was removed: the report lacks its I/O before that",
-			    iotally_device_name(device));
+	for (const struct iotally_device **device = run->selected; *device; device++) {
+		now = iotally_snapshot_find(later, iotally_device_name(*device));
+		if (now && iotally_device_id(now) == iotally_device_id(*device))
+			continue;
+		say("%s was removed: the report lacks its I/O of up to a second before that",
+		    iotally_device_name(*device));
 	}
+}
+
+/* Takes over @snapshot. */
+static void begin_interval(struct run *run, struct iotally_snapshot *snapshot)
+{
+	iotally_snapshot_free(run->last);
+	free(run->selected);
+	run->last = snapshot;
+	/* Now, while the operands still lead to them. */
+	run->selected = snapshot ? sorted_devices(snapshot, run->summary.selection) : NULL;
+}
+
+/* Devices and cgroups may go while the command runs, so the window is a sum of short ones. */
+static bool add_interval(struct run *run)
+{
+	struct iotally_snapshot *later = iotally_snapshot_take_with(iotally_selection_children(run->summary.selection));
+	struct iotally_snapshot *window = later ? iotally_window_between(run->last, later) : NULL;
+	struct iotally_snapshot *total = window && run->total ? iotally_window_sum(run->total, window) : window;
+
+	if (total != window)
+		iotally_snapshot_free(window);
+	if (!total) {
+		iotally_snapshot_free(later);
+		return false;
+	}
+	iotally_snapshot_free(run->total);
+	run->total = total;
+	warn_of_losses(run, later);
+	check_counting("the run", run->last, later, run->summary.selection);
+	begin_interval(run, later);
+	return true;
 }
 
 static void print_report(const struct run *run, FILE *out)
@@ -71,35 +105,37 @@ static void print_report(const struct run *run, FILE *out)
 	json_print(document, out);
 }
 
-static bool measure(struct run *run, const struct iotally_snapshot *before)
+static bool passes(const struct run *run, uint64_t start_ns)
 {
-	/* Now, while the operands still lead to them. */
-	const struct iotally_device **selected = sorted_devices(before, run->summary.selection);
-	struct iotally_snapshot *after, *window;
-	bool done = false;
+	struct iotally_snapshot *log = run->gate.count ? iotally_snapshot_take_slow() : NULL;
 
-	if (!child_start(&run->child, run->command)) {
-		free(selected);
+	if (log)
+		check_slow_log("the run", start_ns, log, run->summary.selection);
+	iotally_snapshot_free(log);
+	return gate_passes(&run->gate, &(struct comparison){
+		.windows[AFTER] = run->total, .end = run->last, .selection = run->summary.selection,
+	}, !run->summary.active_only);
+}
+
+static bool measure(struct run *run)
+{
+	uint64_t start_ns = iotally_snapshot_realtime_ns(run->last);
+	struct schedule schedule = { .interval_ns = NSEC_PER_SEC };
+	bool done;
+
+	if (!child_start(&run->child, run->command))
+		return false;
+	/* After a failure, the next interval is longer. */
+	while (schedule_next(&schedule) && !child_wait(&run->child, schedule.deadline_ns))
+		add_interval(run);
+	if (!add_interval(run)) {
+		say("no report: %s", iotally_error());
 		return false;
 	}
-	child_wait(&run->child, FOREVER);
-
-	after = iotally_snapshot_take_with(iotally_selection_children(run->summary.selection));
-	window = after ? iotally_window_between(before, after) : NULL;
-	if (window) {
-		warn_of_losses(before, after, selected);
-		run->summary.window = window;
-		print_report(run, output_begin(&run->output));
-		done = output_close(&run->output);
-		run->gate_failed = !gate_passes(&run->gate, &(struct comparison){
-			.windows[AFTER] = window, .selection = run->summary.selection,
-		}, !run->summary.active_only);
-	} else {
-		say("no report: %s", iotally_error());
-	}
-	free(selected);
-	iotally_snapshot_free(after);
-	iotally_snapshot_free(window);
+	run->summary.window = run->total;
+	print_report(run, output_begin(&run->output));
+	done = output_close(&run->output);
+	run->gate_failed = !passes(run, start_ns);
 	return done;
 }
 
@@ -141,8 +177,10 @@ static int run_main(int argc, char **argv)
 	before = latest_snapshot(NULL, selection);
 	say_missing_scopes(before, iotally_selection_children(selection));
 
-	done = measure(&run, before);
-	iotally_snapshot_free(before);
+	begin_interval(&run, before);
+	done = measure(&run);
+	begin_interval(&run, NULL);
+	iotally_snapshot_free(run.total);
 	iotally_selection_free(selection);
 	gate_clear(&run.gate);
 	return child_exit_status(&run.child, !done) ?: run.gate_failed ? EXIT_GATE : EXIT_SUCCESS;

@@ -7,6 +7,7 @@
 
 #include "cmd/command.h"
 #include "gate/compare.h"
+#include "gate/coverage.h"
 #include "gate/gate.h"
 #include "history/replay.h"
 #include "picture/timeline.h"
@@ -44,6 +45,7 @@ struct report {
 	struct comparison totals;
 	struct timeline timelines[NR_SIDES];
 	struct json_object *gaps;
+	struct coverage coverage;
 	int side;
 };
 
@@ -107,6 +109,8 @@ static void add_interval(const struct interval *interval, void *data)
 
 	if (report->svg)
 		timeline_add(&report->timelines[report->side], interval);
+	if (report->gate.count)
+		coverage_add(&report->coverage, &report->span, interval, report->selection);
 	if (!interval->is_gap)
 		return;
 	say("%s: %s", report->span.path, describe_gap(interval).text);
@@ -125,10 +129,14 @@ static void read_files(struct report *report)
 		report->span.path = report->totals.names[report->side];
 		total = replay_intervals(&report->span, NULL, add_interval, report);
 		report->totals.windows[report->side] = total;
+		if (report->gate.count)
+			coverage_finish(&report->coverage, &report->span, total, report->selection,
+					report->devices, report->nr_devices);
 		if (timeline->left_some_out)
 			say("drawing only the first %d active devices: choose others with -d", MAX_PANELS);
 		say_missing_scopes(total, iotally_selection_children(report->selection));
 	}
+	report->totals.end = report->coverage.end;
 	check_devices(report);
 }
 
@@ -194,12 +202,12 @@ static int report_main(int argc, char **argv)
 	int status;
 
 	parse_options(&report, argc, argv);
-	output_open(&output, report.output, report.force);
 	add_devices(report.selection, report.devices, report.nr_devices, false);
 	report.totals.selection = report.selection;
 	read_files(&report);
 	gate_prepare(&report.gate, &report.totals);
 
+	output_open(&output, report.output, report.force);
 	print_report(&report, output_begin(&output));
 	status = output_close(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (!gate_passes(&report.gate, &report.totals, report.nr_devices))
@@ -209,6 +217,7 @@ static int report_main(int argc, char **argv)
 		iotally_snapshot_free(report.totals.windows[side]);
 		timeline_clear(&report.timelines[side]);
 	}
+	iotally_snapshot_free(report.coverage.end);
 	gate_clear(&report.gate);
 	json_object_put(report.gaps);
 	iotally_selection_free(report.selection);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/base/words.h"
+#include "lib/text/envelope.h"
 #include "lib/text/parse.h"
 #include "lib/text/reader.h"
 
@@ -21,6 +22,7 @@ struct iotally_reader {
 	char *name;
 
 	struct iot_parser parser;
+	struct iot_envelope envelope;
 	uint64_t line, snapshot_line, nr_snapshots;
 	/* Of the snapshot being read, or of the prose since the last one. */
 	size_t bytes;
@@ -64,6 +66,7 @@ void iotally_reader_free(struct iotally_reader *reader)
 	if (reader->stream)
 		reader->stream->free(reader->stream);
 	iot_parser_free(&reader->parser);
+	free(reader->envelope.mounts);
 	free(reader->name);
 	free(reader);
 }
@@ -188,6 +191,8 @@ static char *trim(const struct line *line)
 static int parse_line(struct iotally_reader *reader, const struct line *line)
 {
 	bool inside = reader->parser.snapshot;
+	uint64_t checksum;
+	char *text;
 	int ret;
 
 	if (line->size > MAX_LINE_BYTES)
@@ -198,7 +203,14 @@ static int parse_line(struct iotally_reader *reader, const struct line *line)
 		return iot_fail(EFBIG, "the snapshot is larger than %d MiB, which is the limit",
 				MAX_SNAPSHOT_BYTES >> 20);
 
-	ret = iot_parse_line(&reader->parser, trim(line));
+	text = trim(line);
+	if (!inside && iot_envelope_read(&reader->envelope, text))
+		return -1;
+	/* Only a file can have a trailer. */
+	checksum = reader->stream ? iot_checksum(reader->envelope.checksum, text) : 0;
+	ret = iot_parse_line(&reader->parser, text);
+	if (reader->parser.snapshot)
+		reader->envelope.checksum = checksum;
 	if (!inside && reader->parser.snapshot)
 		reader->bytes = line->size + 1;
 	else if (!ret && !inside && reader->bytes > MAX_PROSE_BYTES)
@@ -239,6 +251,7 @@ static void note_cut(struct iotally_reader *reader)
 static int end_of_input(struct iotally_reader *reader)
 {
 	reader->ended = true;
+	iot_envelope_end(&reader->envelope);
 	if (reader->parser.snapshot || (reader->stream && reader->stream->cut_short))
 		note_cut(reader);
 	if (reader->nr_snapshots)
@@ -299,6 +312,7 @@ int iotally_reader_next(struct iotally_reader *reader, struct iotally_snapshot *
 		ret = take_line(reader, &line);
 		if (ret > 0) {
 			reader->nr_snapshots++;
+			reader->envelope.nr_snapshots++;
 			*snapshot = reader->parser.snapshot;
 			reader->parser.snapshot = NULL;
 		}
@@ -316,6 +330,21 @@ uint64_t iotally_reader_line(const struct iotally_reader *reader)
 bool iotally_reader_is_cut_short(const struct iotally_reader *reader)
 {
 	return reader->cut_short;
+}
+
+unsigned int iotally_reader_flaws(const struct iotally_reader *reader)
+{
+	return reader->envelope.flaws;
+}
+
+int iotally_reader_status(const struct iotally_reader *reader)
+{
+	return reader->envelope.status;
+}
+
+const char *iotally_reader_mounts(const struct iotally_reader *reader)
+{
+	return reader->envelope.mounts;
 }
 
 struct iotally_snapshot *iot_read_one(int fd, const char *name, const char *text, size_t size)
