@@ -37,7 +37,11 @@ static __printf(1, 0) void vsay(const char *format, va_list args, const char *su
 	char *line = format_text("iotally: %s%s\n", safe, suffix);
 
 	fflush(stdout);
-	write_all(STDERR_FILENO, line, strlen(line));
+	/* While top has the screen, stderr is a buffer in memory. */
+	if (fileno(stderr) < 0)
+		fputs(line, stderr);
+	else
+		write_all(STDERR_FILENO, line, strlen(line));
 	free(line);
 	free(safe);
 	free(text);
