@@ -94,7 +94,7 @@ test_report_draws_a_cell_for_each_bucket_and_interval() {
 test_report_never_replaces_its_input() {
 	cp "$ROUND" copy
 	refused 2 "would replace the input" report --svg -o ./copy copy
-	refused 1 "cannot open none" report -o copy none
+	refused 1 "cannot open none" report --force -o copy none
 	cmp "$ROUND" copy
 }
 
