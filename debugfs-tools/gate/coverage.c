@@ -10,6 +10,7 @@
 #include "host/host.h"
 #include "host/mounts.h"
 #include "host/places.h"
+#include "select/removed.h"
 #include "select/select.h"
 #include "source/disk.h"
 #include "util/doubt.h"
@@ -50,13 +51,10 @@ void check_slow_log(const char *name, uint64_t since_ns, const struct iotally_sn
 		    const struct iotally_selection *selection)
 {
 	const struct iotally_slow_io *io;
-	uint64_t realtime_ns;
 
-	for (size_t i = 0; (io = iotally_snapshot_slow_io(snapshot, i)); i++)
-		if (!iotally_slow_io_device(io) && iotally_slow_io_value(io, "realtime_ns", &realtime_ns) &&
-		    realtime_ns > since_ns && iotally_selection_matches_slow_io(selection, io))
-			doubt("%s had slow or failed I/O during %s, and was removed: 'iotally slow' shows it",
-			      iotally_slow_io_attr(io, "device") ?: "a disk", name);
+	for (size_t index = 0; (io = next_of_removed(snapshot, since_ns, selection, &index));)
+		doubt("%s had slow or failed I/O during %s, and was removed: 'iotally slow' shows it",
+		      iotally_slow_io_attr(io, "device"), name);
 }
 
 void check_counting(const char *name, const struct iotally_snapshot *earlier, const struct iotally_snapshot *later,

@@ -9,6 +9,7 @@
 #include "history/replay.h"
 #include "history/segment.h"
 #include "select/input.h"
+#include "select/removed.h"
 #include "util/message.h"
 #include "util/units.h"
 
@@ -16,6 +17,7 @@
 
 struct player {
 	const struct span *span;
+	const struct iotally_selection *selection;
 	interval_visitor *visit;
 	void *data;
 	struct iotally_snapshot *earlier, *total;
@@ -56,6 +58,8 @@ static void add_window(struct player *player, struct iotally_snapshot *window, b
 		interval.later = player->later ?: player->earlier;
 		interval.mounts = player->mounts;
 		player->visit(&interval, player->data);
+		if (interval.earlier)
+			say_failures_of_removed(interval.later, interval.start_ns, player->selection);
 	}
 	if (before != player->total)
 		iotally_snapshot_free(before);
@@ -131,7 +135,7 @@ struct iotally_snapshot *replay_intervals(const struct span *span,
 					  const struct iotally_selection *selection,
 					  interval_visitor *visit, void *data)
 {
-	struct player player = { .span = span, .visit = visit, .data = data };
+	struct player player = { .span = span, .selection = selection, .visit = visit, .data = data };
 	bool is_history = names_history(span->path);
 
 	if (is_history)

@@ -108,6 +108,27 @@ test_time_in_which_a_disk_was_not_counted_fails() {
 	EOT
 }
 
+test_a_disk_that_fails_and_goes_between_two_snapshots_is_named() {
+	local seq command
+
+	for seq in 3 2 1; do
+		echo "slow-io seq=$seq time_ns=1 realtime_ns=${EPOCH}500000000 id=2 device=sdb op=write errno=5"
+	done | sed '1i slow-log slow_ns=100000000 logged=3 overwritten=0' >entries
+	kernel "0 sda" "1 sda,reads=5"
+	{ head -n 1 next; cat entries; echo "end devices=0"; } >slow
+	cp -a root first
+	iotally record --keep 1d -o h 1h -- sh -c './step; cp slow root/proc/iotally'
+	for command in "stat -f" "top --total -f" report; do
+		# shellcheck disable=SC2086 # a word for each option
+		has "$(iotally $command h 2>&1)" "^iotally: sdb failed 3 I/Os and was removed by 2023-11-14 22:00:01"
+	done
+	lacks "$(iotally stat -f h sda 2>&1)" sdb
+	fails "sdb had slow or failed I/O" h
+	cp -a first/. root
+	same "$(status_of run --fail-if "$ERRORS" -- sh -c './step; cp slow root/proc/iotally')" 3
+	has "$(<said)" "^iotally: sdb failed 3 I/Os and was removed"
+}
+
 test_unlike_disks_are_compared_only_by_name() {
 	printf '%s\n' "0 sda sdb" "1 sda,reads=1500 sdb" | snapshots >a
 	printf '%s\n' "0 sda sdb" "1 sda sdb,reads=3" | snapshots >b
@@ -183,7 +204,7 @@ test_a_span_must_be_there_from_end_to_end() {
 	fails "cut short or damaged" h --since "@$((EPOCH + 31))"
 }
 
-# Each reading is a pipe, so the command can wait until the disk has been seen.
+# One reading is a pipe, so the command can wait until the disk has been seen.
 test_run_keeps_what_went_away_before_its_end() {
 	snapshots <<<"0 sda" >first
 	snapshots <<<"1 sda sdb,reads=3,errors=3" >second

@@ -8,6 +8,7 @@
 #include "gate/coverage.h"
 #include "gate/gate.h"
 #include "select/input.h"
+#include "select/removed.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "util/child.h"
@@ -105,16 +106,15 @@ static void print_report(const struct run *run, FILE *out)
 	json_print(document, out);
 }
 
-static bool passes(const struct run *run, uint64_t start_ns)
+static void read_slow_log(const struct run *run, uint64_t start_ns)
 {
-	struct iotally_snapshot *log = run->gate.count ? iotally_snapshot_take_slow() : NULL;
+	struct iotally_snapshot *log = iotally_snapshot_take_slow();
 
-	if (log)
-		check_slow_log("the run", start_ns, log, run->summary.selection);
+	if (!log)
+		return;
+	say_failures_of_removed(log, start_ns, run->summary.selection);
+	check_slow_log("the run", start_ns, log, run->summary.selection);
 	iotally_snapshot_free(log);
-	return gate_passes(&run->gate, &(struct comparison){
-		.windows[AFTER] = run->total, .end = run->last, .selection = run->summary.selection,
-	}, !run->summary.active_only);
 }
 
 static bool measure(struct run *run)
@@ -135,7 +135,10 @@ static bool measure(struct run *run)
 	run->summary.window = run->total;
 	print_report(run, output_begin(&run->output));
 	done = output_close(&run->output);
-	run->gate_failed = !passes(run, start_ns);
+	read_slow_log(run, start_ns);
+	run->gate_failed = !gate_passes(&run->gate, &(struct comparison){
+		.windows[AFTER] = run->total, .end = run->last, .selection = run->summary.selection,
+	}, !run->summary.active_only);
 	return done;
 }
 
