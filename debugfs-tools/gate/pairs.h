@@ -12,7 +12,7 @@ struct comparison {
 	const char *names[NR_SIDES];
 	struct iotally_snapshot *windows[NR_SIDES];
 	const struct iotally_selection *selection;
-	/* For a gate: the gauges at the end of the window AFTER. */
+	/* For a gate: the gauges at the end of the window AFTER, or NULL if it has those itself. */
 	const struct iotally_snapshot *end;
 };
 

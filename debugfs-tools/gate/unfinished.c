@@ -11,7 +11,7 @@ struct unfinished unfinished_of(const struct measure *measure, const struct comp
 
 	if (!device || is_child(pair) || measure->aspect == ASPECT_COUNT || !source_of(device)->unfinished)
 		return (struct unfinished){};
-	now = iotally_snapshot_find(comparison->end, iotally_device_name(device));
+	now = iotally_snapshot_find(comparison->end ?: comparison->windows[AFTER], iotally_device_name(device));
 	if (!now || iotally_device_id(now) != iotally_device_id(device))
 		return (struct unfinished){};
 	return source_of(device)->unfinished(now, measure->field);

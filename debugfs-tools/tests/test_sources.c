@@ -229,7 +229,7 @@ TEST(the_gate_knows_its_fields)
 
 TEST(json_keeps_it_out_of_the_devices)
 {
-	struct comparison comparison = { { "a", "b" }, { window_until(2), window_until(3) }, NULL };
+	struct comparison comparison = { .names = { "a", "b" }, .windows = { window_until(2), window_until(3) } };
 	struct json_object *documents[] = {
 		summary_json(&(struct summary){ .window = window_until(2) }), compare_json(&comparison),
 	};
