@@ -4,14 +4,19 @@ subdir-ccflags-y := -I$(src)/include -I$(src)/driver -I$(obj)/driver -DCONFIG_IO
 
 obj-m += iotally.o
 iotally-y := driver/main.o
-iotally-y += $(addprefix driver/block/, \
-	absent.o account.o bio.o bio_table.o busy.o capture.o cgroup.o copies.o departure.o \
-	discover.o disk.o gauges.o irq.o latency.o lookup.o multipath.o notes.o partial.o partition.o \
-	pending.o request.o retry.o rw_page.o slots.o slow.o slow_file.o submitter.o task_pmu.o throttle.o)
+iotally-y += driver/block/block.o
+iotally-y += $(addprefix driver/block/discover/, departure.o discover.o lifetime.o multipath.o retry.o)
+iotally-y += $(addprefix driver/block/gauges/, gauges.o pending.o)
+iotally-y += $(addprefix driver/block/io/, \
+	account.o bio.o clones.o irq.o request.o rw_page.o tasks.o throttle.o)
+iotally-y += $(addprefix driver/block/state/, bio_table.o notes.o partial.o slots.o submitters.o)
+iotally-y += $(addprefix driver/block/disk/, absent.o busy.o disk.o lookup.o partition.o)
+iotally-y += driver/task/pmu.o
+iotally-y += $(addprefix driver/events/, capture.o slow.o slow_file.o tracing.o)
 iotally-y += $(addprefix driver/export/, alias.o control.o debugfs.o pmu.o procfs.o snapshot.o)
 iotally-y += $(addprefix driver/core/, \
-	baseline.o buckets.o child.o command.o count.o device.o reading.o register.o \
-	register_v1.o source.o storage.o total.o)
+	baseline.o buckets.o cgroup.o child.o command.o copies.o count.o device.o reading.o \
+	register.o source.o storage.o total.o)
 iotally-y += $(addprefix driver/lib/, alloc.o clock.o keyset.o probe.o)
 iotally-y += driver/compat/perf.o
 

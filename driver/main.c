@@ -3,29 +3,37 @@
 
 #include <linux/module.h>
 
-#include "block/capture.h"
-#include "block/discover.h"
-#include "block/slow.h"
-#include "block/table.h"
-#include "block/task_pmu.h"
+#include "block/block.h"
 #include "core/buckets.h"
+#include "core/cgroup.h"
 #include "core/total.h"
+#include "events/capture.h"
+#include "events/slow.h"
 #include "export/files.h"
 #include "export/pmu.h"
+#include "lib/clock.h"
 
 /* Held for the module's life, so that its totals are there even without a disk. */
 static struct iotally_source *block;
 
-static void put_block_source(void)
+/* No source has a device left. */
+static void exit_shared_parts(void)
 {
-	iotally_source_leave(block);
-	iotally_source_put(block);
+	iotally_copies_exit();
+	iotally_cgroups_exit();
+	iotally_slow_exit();
+	iotally_debugfs_exit();
+	iotally_pmu_exit();
+	/* Devices are freed by RCU callbacks. */
+	rcu_barrier();
+	iotally_devices_exit();
 }
 
 static int __init iotally_init(void)
 {
 	int err;
 
+	iotally_clock_init();
 	iotally_buckets_init();
 	block = iotally_source_join(&block_source.table, KBUILD_MODNAME);
 	if (IS_ERR(block))
@@ -38,15 +46,16 @@ static int __init iotally_init(void)
 	if (err)
 		goto out_total;
 	iotally_debugfs_init();
+	iotally_slow_init();
+	iotally_cgroups_init();
+	iotally_copies_init();
 	err = iotally_block_init(block);
 	if (err)
-		goto out_debugfs;
-	err = iotally_task_pmu_init();
-	if (err)
-		goto out_block;
+		goto out_shared;
 	err = iotally_capture_init();
 	if (err)
-		goto out_task_pmu;
+		goto out_block;
+	iotally_tracing_init(iotally_block_serve_tracing);
 	/* Last, so that whoever finds the snapshot finds every disk in it. */
 	err = iotally_procfs_init(&iotally_slow_file);
 	if (err)
@@ -54,20 +63,17 @@ static int __init iotally_init(void)
 	return 0;
 
 out_capture:
+	iotally_tracing_exit();
 	iotally_capture_exit();
-out_task_pmu:
-	iotally_task_pmu_exit();
 out_block:
 	iotally_block_exit();
-out_debugfs:
-	iotally_debugfs_exit();
-	iotally_pmu_exit();
-	rcu_barrier();
-	iotally_devices_exit();
+out_shared:
+	exit_shared_parts();
 out_total:
 	iotally_total_exit();
 out_source:
-	put_block_source();
+	iotally_source_leave(block);
+	iotally_source_put(block);
 	return err;
 }
 module_init(iotally_init);
@@ -76,16 +82,13 @@ module_init(iotally_init);
 static void __exit iotally_exit(void)
 {
 	iotally_procfs_exit();
+	iotally_tracing_exit();
 	iotally_capture_exit();
-	iotally_task_pmu_exit();
 	iotally_block_exit();
-	iotally_debugfs_exit();
-	iotally_pmu_exit();
-	/* Devices are freed by RCU callbacks. */
-	rcu_barrier();
-	iotally_devices_exit();
+	exit_shared_parts();
 	iotally_total_exit();
-	put_block_source();
+	iotally_source_leave(block);
+	iotally_source_put(block);
 }
 module_exit(iotally_exit);
 

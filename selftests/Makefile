@@ -27,7 +27,7 @@ $(OUTPUT)/measure: ../debugfs-tools/examples/measure.c
 	$(LINK.c) $< $(LDLIBS) -o $@
 
 # These compile a file of the module. kernel_shims.h stands for the kernel's headers.
-BUSY := $(addprefix ../driver/block/,busy.c busy.h hwq.h)
+BUSY := $(addprefix ../driver/block/disk/,busy.c busy.h hwq.h)
 $(OUTPUT)/busy_%: programs/busy_%.c programs/kernel_shims.h programs/weak_memory.h $(BUSY)
 	mkdir -p $@.include/linux
 	for header in $$(sed -n 's/^#include <\(linux.*\)>/\1/p' $(BUSY)); do \

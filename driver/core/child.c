@@ -8,13 +8,13 @@
 #include "core/reading.h"
 #include "lib/alloc.h"
 
-/* A child from iotally_child_create(). Its name follows its shared set. */
+/* A child from iotally_child_create(). Its name follows its shared row. */
 struct named_child {
 	struct iotally_keyed keyed;
 	u64 id;
 	const char *name;
 	struct rcu_head rcu;
-	u64 shared[];
+	u64 row[];
 };
 
 /**
@@ -23,26 +23,25 @@ struct named_child {
  * @dev: its device
  * @type: its kind
  * @ops: its source's
- * @shared: iotally_shared_size() zeroed bytes
+ * @row: iotally_child_size() zeroed bytes
  *
  * Context: Any but NMI, as for iotally_child_attach(), which shows it.
  */
 void iotally_child_init(struct iotally_keyed *keyed, struct iotally_device *dev,
 			enum iotally_scope_type type, const struct iotally_child_ops *ops,
-			void *shared)
+			void *row)
 {
 	keyed->scope = (struct iotally_scope){
 		.dev = dev,
 		.type = type,
 		.layout = &dev->source->layout[type],
 		.store = &keyed->store,
-		.words = &keyed->child.words,
 		.child = keyed,
 	};
-	keyed->store.shared = shared;
+	keyed->store.shared = (atomic64_t *)row + 1;
+	keyed->child.shared = keyed->store.shared;
 	keyed->ops = ops;
 	keyed->created_ns = ktime_get_ns();
-	keyed->seen_jiffies = jiffies;
 }
 
 void iotally_child_attach(struct iotally_keyed *keyed)
@@ -72,19 +71,6 @@ static void detach(struct iotally_keyed *keyed)
 	keyed->scope.dev->nr_children--;
 }
 
-/* The worker may look more often than the child asks, so only a full period counts. */
-bool iotally_child_is_busy(struct iotally_keyed *keyed)
-{
-	unsigned int events = round_down(atomic_read(&keyed->shared_events), IOTALLY_BUSY_EVENTS);
-	bool busy = time_is_after_jiffies(keyed->seen_jiffies + IOTALLY_BUSY_WITHIN);
-
-	if (events == keyed->seen_events)
-		return false;
-	keyed->seen_events = events;
-	keyed->seen_jiffies = jiffies;
-	return busy;
-}
-
 static int add_to_heir(struct iotally_keyed *keyed, struct iotally_keyed *heir,
 		       struct iotally_values *values)
 {
@@ -101,8 +87,7 @@ static int add_to_heir(struct iotally_keyed *keyed, struct iotally_keyed *heir,
 		atomic64_add(values->words[i], &heir->store.shared[i]);
 	for (i = 0; values->has_buckets && i < layout->nr_buckets; i++)
 		heir->store.spill[i] += values->buckets[i];
-	heir->store.used = true;
-	heir->store.observed |= values->has_buckets;
+	atomic64_add(iotally_child_events(keyed), heir->child.shared - 1);
 	return 0;
 }
 
@@ -183,13 +168,13 @@ struct iotally_child *__iotally_child_create(struct iotally_handle *handle,
 
 	if (!dev || WARN_ON_ONCE(!iotally_is_keyed(type) || !*name))
 		return NULL;
-	size = iotally_shared_size(&dev->source->layout[type]);
+	size = iotally_child_size(&dev->source->layout[type]);
 	named = iotally_zalloc(sizeof(*named) + size + name_size, NUMA_NO_NODE);
 	if (!named)
 		return NULL;
 	named->id = id;
-	named->name = memcpy((void *)named->shared + size, name, name_size);
-	iotally_child_init(&named->keyed, dev, type, &named_ops, named->shared);
+	named->name = memcpy((void *)named->row + size, name, name_size);
+	iotally_child_init(&named->keyed, dev, type, &named_ops, named->row);
 	iotally_child_attach(&named->keyed);
 	return &named->keyed.child;
 }

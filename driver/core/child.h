@@ -12,10 +12,6 @@
 
 #include "core/storage.h"
 
-/* A child earns per-CPU storage by counting this many events within this time. */
-#define IOTALLY_BUSY_EVENTS	1024
-#define IOTALLY_BUSY_WITHIN	(2 * HZ)
-
 struct iotally_keyed;
 
 /* The last two keep a device's children adding up to it. They are hidden while empty. */
@@ -44,6 +40,18 @@ struct iotally_child_ops {
 };
 
 /**
+ * struct iotally_budget - a limit on the memory of many keyed children
+ * @limit: in bytes
+ * @used: by the children, which their source charges, and by their copies
+ * @by_copies: by the copies alone
+ */
+struct iotally_budget {
+	long limit;
+	atomic_long_t used;
+	atomic_long_t by_copies;
+};
+
+/**
  * struct iotally_keyed - a keyed child, as the core sees it
  * @child: as the macros see it
  * @scope: refers to it
@@ -54,9 +62,8 @@ struct iotally_child_ops {
  * @created_ns: when it was attached
  * @new_node: in the device's new children
  * @node: in the device's children
- * @shared_events: events that went to the shared set
- * @seen_events: that number at @seen_jiffies, when the worker last judged it
- * @seen_jiffies: see @seen_events
+ * @budget: what its copies are charged to, or NULL
+ * @copies: see copies.c. Under the device's lock.
  */
 struct iotally_keyed {
 	struct iotally_child child;
@@ -68,9 +75,13 @@ struct iotally_keyed {
 	u64 created_ns;
 	struct llist_node new_node;
 	struct list_head node;
-	atomic_t shared_events;
-	unsigned int seen_events;
-	unsigned long seen_jiffies;
+	struct iotally_budget *budget;
+	struct {
+		struct iotally_child_cpu __percpu *cpus;
+		long charged;
+		unsigned int reviewed_events;
+		unsigned int wasted_reviews;
+	} copies;
 };
 
 static inline struct iotally_keyed *iotally_keyed_of(struct iotally_child *child)
@@ -78,18 +89,36 @@ static inline struct iotally_keyed *iotally_keyed_of(struct iotally_child *child
 	return container_of(child, struct iotally_keyed, child);
 }
 
+/* The shared row, and the count of events before it. */
+static inline size_t iotally_child_size(const struct iotally_layout *layout)
+{
+	return sizeof(atomic64_t) + iotally_shared_size(layout);
+}
+
+/* About how many events it has counted without copies. It is 0 only before the first. */
+static inline u64 iotally_child_events(const struct iotally_keyed *keyed)
+{
+	return atomic64_read(keyed->child.shared - 1);
+}
+
 struct iotally_values;
 
 void iotally_child_init(struct iotally_keyed *keyed, struct iotally_device *dev,
 			enum iotally_scope_type type, const struct iotally_child_ops *ops,
-			void *shared);
+			void *row);
 void iotally_child_attach(struct iotally_keyed *keyed);
 int iotally_child_bequeath(struct iotally_keyed *keyed, struct iotally_keyed *heir,
 			   struct iotally_values *scratch);
 
 /* For the rest of the core. */
-bool iotally_child_is_busy(struct iotally_keyed *keyed);
 void iotally_children_collect(struct iotally_device *dev);
 void iotally_children_release(struct iotally_device *dev);
+
+/* copies.c */
+bool iotally_budget_charge(struct iotally_budget *budget, long size);
+void iotally_budget_refund(struct iotally_budget *budget, long size);
+void iotally_copies_free(struct iotally_keyed *keyed);
+void iotally_copies_init(void);
+void iotally_copies_exit(void);
 
 #endif /* IOTALLY_CORE_CHILD_H */

@@ -96,24 +96,24 @@ static int apply(relation_fn *related, step_fn *step, const struct command *comm
 
 static bool is_member(const struct iotally_device *dev)
 {
-	return dev->config.group && !dev->config.needs_group;
+	return dev->traits.group && !dev->traits.needs_group;
 }
 
 /* True if @only needs @dev to count, or if any device may when @only is NULL. */
 static bool is_needed_by(const struct iotally_device *dev, const struct iotally_device *only)
 {
-	return is_member(dev) && (!only || dev->config.group == only->config.group);
+	return is_member(dev) && (!only || dev->traits.group == only->traits.group);
 }
 
 static bool needs(const struct iotally_device *dev, const struct iotally_device *only)
 {
-	return dev->config.needs_group && is_needed_by(only, dev);
+	return dev->traits.needs_group && is_needed_by(only, dev);
 }
 
 static int run(const struct command *command, unsigned int actions)
 {
 	struct iotally_device *only = command->only;
-	relation_fn *needed = !only || only->config.needs_group ? is_needed_by : NULL;
+	relation_fn *needed = !only || only->traits.needs_group ? is_needed_by : NULL;
 	relation_fn *dependent = only && is_member(only) ? needs : NULL;
 	int err = 0;
 
@@ -126,6 +126,8 @@ static int run(const struct command *command, unsigned int actions)
 		err = apply(dependent, stop, command);
 		synchronize_rcu();
 		apply(dependent, settle, command);
+		/* A probe that found what a sweep has freed must not see its device enabled again. */
+		synchronize_rcu();
 	}
 	if (actions & IOTALLY_RESET && !err)
 		err = apply(NULL, reset, command);

@@ -8,52 +8,37 @@
 DEFINE_PER_CPU(u64[IOTALLY_FIRST_WORD + IOTALLY_MAX_FIELDS], iotally_no_queue);
 EXPORT_PER_CPU_SYMBOL_GPL(iotally_no_queue);
 
-static __always_inline void add_shared(const struct iotally_scope *scope, size_t word, u64 n)
-{
-	if (!READ_ONCE(scope->store->used)) {
-		WRITE_ONCE(scope->store->used, true);
-		iotally_storage_ask(scope->dev);
-	}
-	atomic64_add(n, &scope->store->shared[word]);
-}
-
-static __always_inline void inc_shared_bucket(const struct iotally_scope *scope, size_t bucket)
-{
-	if (!READ_ONCE(scope->store->observed))
-		WRITE_ONCE(scope->store->observed, true);
-	if (atomic_inc_return(&iotally_shared_buckets(scope)[bucket]) == IOTALLY_SPILL_AT) {
-		WRITE_ONCE(scope->store->must_spill, true);
-		iotally_storage_ask(scope->dev);
-	}
-}
-
-static __always_inline void ask_for_buckets(const struct iotally_scope *scope)
-{
-	u64 __percpu *words = READ_ONCE(*scope->words);
-
-	/* The worker writes this word from another CPU, so the exchange must be a real one. */
-	if (words && this_cpu_read(*words) == IOTALLY_BUCKETS_NONE) {
-		cmpxchg(this_cpu_ptr(words), IOTALLY_BUCKETS_NONE, IOTALLY_BUCKETS_WANTED);
-		iotally_storage_ask(scope->dev);
-	}
-}
-
 void __iotally_queue_add_shared(struct iotally_handle *handle, unsigned int queue,
 				unsigned int word, u64 n)
 {
 	struct iotally_scope scope = iotally_fixed_scope(handle->device, IOTALLY_SCOPE_QUEUE, queue);
 
-	add_shared(&scope, word, n);
+	if (!READ_ONCE(scope.store->used)) {
+		WRITE_ONCE(scope.store->used, true);
+		iotally_storage_ask(scope.dev);
+	}
+	atomic64_add(n, &scope.store->shared[word]);
 }
 EXPORT_SYMBOL_GPL(__iotally_queue_add_shared);
 
+/* This CPU has no buckets yet. Use the shared one, and ask for them. */
 static noinline void observe_shared(struct iotally_handle *handle, enum iotally_scope_type type,
 				    unsigned int queue, size_t bucket)
 {
 	struct iotally_scope scope = iotally_fixed_scope(handle->device, type, queue);
+	u64 __percpu *words = READ_ONCE(*scope.words);
 
-	inc_shared_bucket(&scope, bucket);
-	ask_for_buckets(&scope);
+	if (!READ_ONCE(scope.store->observed))
+		WRITE_ONCE(scope.store->observed, true);
+	if (atomic_inc_return(&iotally_shared_buckets(&scope)[bucket]) == IOTALLY_SPILL_AT) {
+		WRITE_ONCE(scope.store->must_spill, true);
+		iotally_storage_ask(scope.dev);
+	}
+	/* The worker writes this word from another CPU, so the exchange must be a real one. */
+	if (words && this_cpu_read(*words) == IOTALLY_BUCKETS_NONE) {
+		cmpxchg(this_cpu_ptr(words), IOTALLY_BUCKETS_NONE, IOTALLY_BUCKETS_WANTED);
+		iotally_storage_ask(scope.dev);
+	}
 }
 
 /* Only a queue can be without @words. */
@@ -116,26 +101,9 @@ void __iotally_set_absent(struct iotally_handle *handle, enum iotally_scope_type
 }
 EXPORT_SYMBOL_GPL(__iotally_set_absent);
 
-void __iotally_child_begin_shared(struct iotally_child *child)
+/* The next review of the child sees this. */
+void __iotally_child_must_spill(struct iotally_child *child)
 {
-	struct iotally_keyed *keyed = iotally_keyed_of(child);
-
-	if (!(atomic_inc_return(&keyed->shared_events) % IOTALLY_BUSY_EVENTS))
-		iotally_storage_ask(keyed->scope.dev);
-	ask_for_buckets(&keyed->scope);
+	WRITE_ONCE(iotally_keyed_of(child)->store.must_spill, true);
 }
-EXPORT_SYMBOL_GPL(__iotally_child_begin_shared);
-
-void __iotally_child_add_shared(struct iotally_child *child, size_t word, u64 n)
-{
-	add_shared(&iotally_keyed_of(child)->scope, word, n);
-}
-EXPORT_SYMBOL_GPL(__iotally_child_add_shared);
-
-void __iotally_child_record_shared(struct iotally_child *child, size_t word, size_t bucket,
-				   u64 value)
-{
-	add_shared(&iotally_keyed_of(child)->scope, word, value);
-	inc_shared_bucket(&iotally_keyed_of(child)->scope, bucket);
-}
-EXPORT_SYMBOL_GPL(__iotally_child_record_shared);
+EXPORT_SYMBOL_GPL(__iotally_child_must_spill);

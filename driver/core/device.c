@@ -73,12 +73,14 @@ void iotally_device_put(struct iotally_device *dev)
  * @table: its source
  * @name: its name
  * @config: its properties
+ * @traits: more of them
  *
  * Return: the device, to be ended with iotally_device_retire(), or an ERR_PTR().
  */
 struct iotally_device *iotally_device_create(struct iotally_handle *handle,
 					     const struct iotally_table *table, const char *name,
-					     const struct iotally_config *config)
+					     const struct iotally_config *config,
+					     const struct iotally_traits *traits)
 {
 	struct iotally_source *source;
 	struct iotally_device *dev;
@@ -106,6 +108,7 @@ struct iotally_device *iotally_device_create(struct iotally_handle *handle,
 	dev->source = source;
 	dev->config = *config;
 	dev->config.ops = config->ops ?: &no_ops;
+	dev->traits = *traits;
 	dev->handle = handle;
 	dev->created_ns = ktime_get_ns();
 	dev->reset_ns = dev->created_ns;
@@ -114,7 +117,7 @@ struct iotally_device *iotally_device_create(struct iotally_handle *handle,
 		iotally_device_retire(dev);
 		return ERR_PTR(err);
 	}
-	if (config->in_totals && source->flags & IOTALLY_PRIMARY)
+	if (traits->in_totals && source->flags & IOTALLY_PRIMARY)
 		iotally_total_join(dev);
 	WRITE_ONCE(handle->device, dev);
 	return dev;

@@ -18,6 +18,26 @@
 
 #include "core/source.h"
 
+/* How many of each device's last entries the slow log keeps through another device's flood. */
+#define IOTALLY_SLOW_KEPT 16
+
+/**
+ * struct iotally_traits - what only a built-in source can say of a device
+ * @in_totals: it is part of the PMU's totals, which only the primary source has
+ * @any_size: accept more queues than fit into the memory of an idle device
+ * @needs_group: it can count only while the other devices of @group do. They
+ *	are enabled with it, and it is disabled with any of them.
+ * @group: any address, shared by devices that count together. It is only compared.
+ * @annotate_queue: add keys to a line of the "queues" file, whose values are @words
+ */
+struct iotally_traits {
+	bool in_totals;
+	bool any_size;
+	bool needs_group;
+	const void *group;
+	void (*annotate_queue)(struct seq_file *m, const u64 *words);
+};
+
 /**
  * struct iotally_device - a registered device
  * @ref: held by the source, open files and perf events. Storage lasts as long.
@@ -25,14 +45,15 @@
  * @name: unique among published devices
  * @source: its fields
  * @config: its properties. The ops are never NULL, and are called under @lock.
+ * @traits: more of them
  * @handle: in the source's memory, so for the core only while @published
  * @words: the per-CPU words of the device, then of each queue, as the macros
  *	expect them. A queue's are NULL until it has been used.
  * @stores: in the same order
  * @absent: for each kind of scope, the words that it cannot supply. Bits are only set.
- * @mirrors: for each word of the device, 0 or one more than the word that it shows
  * @link: a counter that is shared with other devices, and adds to @link_word
  * @link_word: see @link
+ * @cgroups: the rows that are not in the hash table of cgroup.c
  * @new_children: keyed children that are not yet in @children
  * @lock: guards the baselines and the members from here to @reset_ns
  * @nr_visible_queues: how many queues readers see during this hold of @lock
@@ -51,6 +72,7 @@
  * @total_node: in the PMU's totals, if it is part of them
  * @dir: its directory in debugfs
  * @aliases: its events in the PMU, or NULL
+ * @slow: how many entries it has put into the slow log, and where the last few are kept
  * @rcu: look-ups and the PMU's totals use RCU
  */
 struct iotally_device {
@@ -59,14 +81,18 @@ struct iotally_device {
 	char name[IOTALLY_MAX_NAME + 1];
 	struct iotally_source *source;
 	struct iotally_config config;
+	struct iotally_traits traits;
 	struct iotally_handle *handle;
 
 	u64 __percpu **words;
 	struct iotally_store *stores;
 	unsigned long absent[IOTALLY_NR_SCOPES][BITS_TO_LONGS(IOTALLY_MAX_FIELDS)];
-	u8 mirrors[IOTALLY_MAX_FIELDS];
 	u64 __percpu *link;
 	unsigned int link_word;
+	struct {
+		struct iotally_cgroup_row *root, *other, *removed;
+		bool closed;
+	} cgroups;
 	struct llist_head new_children;
 
 	struct mutex lock;	/* see above */
@@ -87,6 +113,10 @@ struct iotally_device {
 	struct list_head total_node;
 	struct dentry *dir;
 	struct iotally_aliases *aliases;
+	struct {
+		atomic_t count;
+		u16 kept[IOTALLY_SLOW_KEPT];
+	} slow;
 	struct rcu_head rcu;
 };
 
@@ -107,7 +137,8 @@ void iotally_observer_register(struct iotally_observer *observer);
 
 struct iotally_device *iotally_device_create(struct iotally_handle *handle,
 					     const struct iotally_table *table, const char *name,
-					     const struct iotally_config *config);
+					     const struct iotally_config *config,
+					     const struct iotally_traits *traits);
 int iotally_device_publish(struct iotally_device *dev);
 void iotally_device_unpublish(struct iotally_device *dev);
 void iotally_device_retire(struct iotally_device *dev);
@@ -120,12 +151,5 @@ void iotally_device_put(struct iotally_device *dev);
 
 bool iotally_device_lock(struct iotally_device *dev);
 int iotally_device_enable(struct iotally_device *dev);
-
-/* The word that holds the values of @word: itself, unless it mirrors another. */
-static inline unsigned int iotally_original_word(const struct iotally_device *dev,
-						 unsigned int word)
-{
-	return dev->mirrors[word] ? dev->mirrors[word] - 1 : word;
-}
 
 #endif /* IOTALLY_CORE_DEVICE_H */

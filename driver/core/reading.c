@@ -37,7 +37,7 @@ static bool step(struct iotally_scope *scope, struct iotally_device *dev,
 	keyed = first ? NULL : scope->child;
 	keyed = list_prepare_entry(keyed, &dev->children[type], node);
 	list_for_each_entry_continue(keyed, &dev->children[type], node) {
-		if (keyed->role == IOTALLY_ROLE_MEMBER || READ_ONCE(keyed->store.used)) {
+		if (keyed->role == IOTALLY_ROLE_MEMBER || iotally_child_events(keyed)) {
 			*scope = keyed->scope;
 			return true;
 		}
@@ -75,18 +75,52 @@ void iotally_identify(const struct iotally_scope *scope, struct iotally_identity
 	scope->child->ops->identify(scope->child, identity);
 }
 
-static void add_cpu(const struct iotally_layout *layout, const u64 *words,
-		    struct iotally_values *values)
+static void add_words(const struct iotally_layout *layout, const u64 *words,
+		      struct iotally_values *values)
 {
-	local64_t *buckets = iotally_cpu_buckets(words);
 	unsigned int i;
 
 	for (i = 0; i < layout->nr_columns; i++)
-		values->words[i] += READ_ONCE(words[IOTALLY_FIRST_WORD + i]);
-	if (!values->has_buckets || !buckets)
-		return;
-	for (i = 0; i < layout->nr_buckets; i++)
+		values->words[i] += READ_ONCE(words[i]);
+}
+
+static void add_buckets(const struct iotally_layout *layout, local64_t *buckets,
+			struct iotally_values *values)
+{
+	unsigned int i;
+
+	for (i = 0; values->has_buckets && buckets && i < layout->nr_buckets; i++)
 		values->buckets[i] += local64_read(&buckets[i]);
+}
+
+static void add_cpus(const struct iotally_scope *scope, struct iotally_values *values)
+{
+	u64 __percpu *words = READ_ONCE(*scope->words);
+	int cpu;
+
+	if (!words)
+		return;
+	for_each_possible_cpu(cpu) {
+		add_words(scope->layout, per_cpu_ptr(words, cpu) + IOTALLY_FIRST_WORD, values);
+		add_buckets(scope->layout, iotally_cpu_buckets(per_cpu_ptr(words, cpu)), values);
+	}
+}
+
+static void add_copies(const struct iotally_scope *scope, struct iotally_values *values)
+{
+	struct iotally_child_cpu __percpu *cpus = scope->child->copies.cpus;
+	int cpu;
+
+	if (!cpus)
+		return;
+	for_each_possible_cpu(cpu) {
+		local64_t *copy = per_cpu_ptr(cpus, cpu)->copy;
+
+		if (!copy)
+			continue;
+		add_words(scope->layout, (const u64 *)copy, values);
+		add_buckets(scope->layout, copy + scope->layout->nr_columns, values);
+	}
 }
 
 /* What the macros have counted. The device need not be published. */
@@ -95,48 +129,24 @@ void iotally_read_counts(const struct iotally_scope *scope, struct iotally_value
 	const struct iotally_layout *layout = scope->layout;
 	const struct iotally_store *store = scope->store;
 	const atomic_t *buckets = iotally_shared_buckets(scope);
-	u64 __percpu *words = READ_ONCE(*scope->words);
 	unsigned int i;
-	int cpu;
 
 	lockdep_assert_held(&scope->dev->lock);
 	for (i = 0; i < layout->nr_columns; i++)
 		values->words[i] = atomic64_read(&store->shared[i]);
 
 	/* Most devices of a large host are idle: leave their buckets untouched. */
-	values->has_buckets = READ_ONCE(store->observed);
+	values->has_buckets = scope->child ? iotally_child_events(scope->child) :
+					     READ_ONCE(store->observed);
 	for (i = 0; values->has_buckets && i < layout->nr_buckets; i++)
 		values->buckets[i] = (u32)atomic_read(&buckets[i]);
 	for (i = 0; values->has_buckets && store->spill && i < layout->nr_buckets; i++)
 		values->buckets[i] += store->spill[i];
 
-	if (words) {
-		for_each_possible_cpu(cpu)
-			add_cpu(layout, per_cpu_ptr(words, cpu), values);
-	}
-}
-
-static void add_link_and_mirrors(const struct iotally_scope *scope, struct iotally_values *values)
-{
-	const struct iotally_column *columns = scope->layout->columns;
-	const struct iotally_device *dev = scope->dev;
-	unsigned int i, original;
-	int cpu;
-
-	if (dev->link) {
-		for_each_possible_cpu(cpu)
-			values->words[dev->link_word] += READ_ONCE(*per_cpu_ptr(dev->link, cpu));
-	}
-	for (i = 0; i < scope->layout->nr_columns; i++) {
-		original = iotally_original_word(dev, i);
-		if (original == i)
-			continue;
-		values->words[i] = values->words[original];
-		if (values->has_buckets)
-			memcpy(values->buckets + columns[i].first_bucket,
-			       values->buckets + columns[original].first_bucket,
-			       columns[i].nr_buckets * sizeof(u64));
-	}
+	if (scope->child)
+		add_copies(scope, values);
+	else
+		add_cpus(scope, values);
 }
 
 /* @began and @now are those of &struct iotally_sample. */
@@ -145,10 +155,13 @@ void iotally_read_scope(const struct iotally_scope *scope, u64 began, u64 now,
 {
 	struct iotally_sample sample = { scope->type, scope->queue, now, began, values->words };
 	struct iotally_device *dev = scope->dev;
+	int cpu;
 
 	iotally_read_counts(scope, values);
-	if (scope->type == IOTALLY_SCOPE_DEVICE)
-		add_link_and_mirrors(scope, values);
+	if (scope->type == IOTALLY_SCOPE_DEVICE && dev->link) {
+		for_each_possible_cpu(cpu)
+			values->words[dev->link_word] += READ_ONCE(*per_cpu_ptr(dev->link, cpu));
+	}
 	if (!scope->child && dev->config.ops->sample)
 		dev->config.ops->sample(dev->handle, &sample);
 }

@@ -34,7 +34,7 @@ int __iotally_register_device(struct device *owner, struct iotally_handle *handl
 	int err;
 
 	memset(handle, 0, sizeof(*handle));
-	dev = iotally_device_create(handle, table, name, config);
+	dev = iotally_device_create(handle, table, name, config, &(struct iotally_traits){ });
 	if (IS_ERR(dev)) {
 		err = PTR_ERR(dev);
 	} else {
@@ -50,16 +50,3 @@ int __iotally_register_device(struct device *owner, struct iotally_handle *handl
 	return err;
 }
 EXPORT_SYMBOL_GPL(__iotally_register_device);
-
-void __iotally_mirror(struct iotally_handle *handle, unsigned int word, unsigned int original)
-{
-	struct iotally_device *dev = handle->device;
-	const struct iotally_column *columns;
-
-	if (!dev)
-		return;
-	columns = dev->source->layout[IOTALLY_SCOPE_DEVICE].columns;
-	if (!WARN_ON_ONCE(columns[word].field.kind != columns[original].field.kind))
-		WRITE_ONCE(dev->mirrors[word], original + 1);
-}
-EXPORT_SYMBOL_GPL(__iotally_mirror);

@@ -41,6 +41,7 @@ struct iotally_layout {
  * @flags: the table's
  * @describe: adds keys to its record in the snapshot, or is NULL. Only code
  *	that lasts as long as this module may set it.
+ * @cgroup_pool: its spare rows for cgroups, or NULL. See cgroup.c.
  * @layout: by kind of scope
  * @nr_columns: of all kinds
  * @columns: those of @layout, followed by all strings
@@ -53,6 +54,7 @@ struct iotally_source {
 	const char *name;
 	unsigned int flags;
 	void (*describe)(struct seq_file *m);
+	struct iotally_cgroup_pool *cgroup_pool;
 	struct iotally_layout layout[IOTALLY_NR_SCOPES];
 	unsigned int nr_columns;
 	struct iotally_column columns[];

@@ -4,7 +4,6 @@
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
-#include "core/child.h"
 #include "core/reading.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
@@ -25,46 +24,6 @@ static size_t buckets_size(const struct iotally_layout *layout)
 	return layout->nr_buckets * sizeof(u64);
 }
 
-bool iotally_budget_charge(struct iotally_budget *budget, long size)
-{
-	if (atomic_long_add_return(size, &budget->used) <= budget->limit)
-		return true;
-	iotally_budget_refund(budget, size);
-	return false;
-}
-
-/* Per-CPU storage only saves time, so it leaves most of a budget to the children themselves. */
-static bool charge(const struct iotally_scope *scope, long size)
-{
-	struct iotally_budget *budget = scope->budget;
-
-	if (!budget)
-		return true;
-	if (atomic_long_read(&budget->per_cpu) + size > budget->limit / 8 * 3 ||
-	    !iotally_budget_charge(budget, size))
-		return false;
-	atomic_long_add(size, &budget->per_cpu);
-	return true;
-}
-
-static void refund(const struct iotally_scope *scope, long size)
-{
-	if (!scope->budget)
-		return;
-	atomic_long_sub(size, &scope->budget->per_cpu);
-	iotally_budget_refund(scope->budget, size);
-}
-
-static long words_cost(const struct iotally_scope *scope)
-{
-	return words_size(scope->layout) * num_possible_cpus();
-}
-
-static long buckets_cost(const struct iotally_scope *scope)
-{
-	return PAGE_ALIGN(buckets_size(scope->layout));
-}
-
 /* The worker and the PMU can both be here. */
 static bool supply_words(const struct iotally_scope *scope)
 {
@@ -73,17 +32,13 @@ static bool supply_words(const struct iotally_scope *scope)
 
 	if (READ_ONCE(*scope->words))
 		return true;
-	if (!charge(scope, words_cost(scope)))
-		return false;
 	words = iotally_alloc_percpu(words_size(scope->layout));
 	if (words && !scope->layout->nr_buckets) {
 		for_each_possible_cpu(cpu)
 			*per_cpu_ptr(words, cpu) = IOTALLY_BUCKETS_UNUSED;
 	}
-	if (!words || cmpxchg(scope->words, NULL, words)) {
+	if (!words || cmpxchg(scope->words, NULL, words))
 		free_percpu(words);
-		refund(scope, words_cost(scope));
-	}
 	return words;
 }
 
@@ -95,22 +50,16 @@ static bool supply_buckets(const struct iotally_scope *scope)
 	if (!words)
 		return true;
 	for_each_possible_cpu(cpu) {
-		u64 *slot = per_cpu_ptr(words, cpu);
+		u64 *first = per_cpu_ptr(words, cpu);
 		void *buckets;
 
-		if (READ_ONCE(*slot) != IOTALLY_BUCKETS_WANTED)
+		if (READ_ONCE(*first) != IOTALLY_BUCKETS_WANTED)
 			continue;
-		if (!charge(scope, buckets_cost(scope)))
-			return false;
 		buckets = iotally_zalloc_tight(buckets_size(scope->layout), cpu_to_node(cpu));
-		if (!buckets) {
-			refund(scope, buckets_cost(scope));
+		if (!buckets)
 			return false;
-		}
-		/* A child's first observation may go to these buckets, not the shared ones. */
-		WRITE_ONCE(scope->store->observed, true);
 		/* Its users depend on the address, and must find it zeroed. */
-		smp_store_release(slot, (unsigned long)buckets);
+		smp_store_release(first, (unsigned long)buckets);
 	}
 	return true;
 }
@@ -126,7 +75,7 @@ int iotally_scope_supply_spill(const struct iotally_scope *scope)
 }
 
 /* Readers hold the device's lock too, so they see each count in one place. */
-static bool spill(const struct iotally_scope *scope)
+bool iotally_scope_spill(const struct iotally_scope *scope)
 {
 	atomic_t *buckets = iotally_shared_buckets(scope);
 	unsigned int i;
@@ -155,20 +104,13 @@ int iotally_storage_supply_queues(struct iotally_device *dev)
 	return 0;
 }
 
-/* Returns false to be tried again. A busy child asks again by itself. */
+/* Returns false to be tried again. */
 static bool supply(const struct iotally_scope *scope)
 {
-	bool done = true;
+	bool done = !READ_ONCE(scope->store->used) || supply_words(scope);
 
-	if (!scope->child) {
-		if (READ_ONCE(scope->store->used))
-			done = supply_words(scope);
-		done &= supply_buckets(scope);
-	} else if (*scope->words || iotally_child_is_busy(scope->child)) {
-		supply_words(scope);
-		supply_buckets(scope);
-	}
-	return spill(scope) && done;
+	done &= supply_buckets(scope);
+	return iotally_scope_spill(scope) && done;
 }
 
 static void supply_device(struct work_struct *work)
@@ -180,7 +122,7 @@ static void supply_device(struct work_struct *work)
 
 	if (!iotally_device_lock(dev))
 		return;
-	iotally_for_each_scope(&scope, dev, IOTALLY_ALL_SCOPES)
+	iotally_for_each_scope(&scope, dev, IOTALLY_FIXED_SCOPES)
 		done &= supply(&scope);
 	if (ops->grow)
 		done &= ops->grow(dev->handle);
@@ -205,7 +147,7 @@ static int check_idle_size(const struct iotally_device *dev)
 		       words_size(own) * num_possible_cpus();
 	size_t most = min_t(size_t, (IDLE_BUDGET - fixed) / per_queue, IOTALLY_MAX_QUEUES);
 
-	if (dev->config.any_size)
+	if (dev->traits.any_size)
 		most = IOTALLY_MAX_QUEUES;
 	if (dev->config.nr_queues <= most)
 		return 0;
@@ -231,7 +173,7 @@ int iotally_storage_init(struct iotally_device *dev)
 	if (err)
 		return err;
 
-	/* One allocation: the stores, their words' addresses, and the queues' shared sets. */
+	/* One allocation: the stores, their words' addresses, and the queues' shared rows. */
 	dev->stores = iotally_zalloc(nr_scopes * (sizeof(*dev->stores) + sizeof(*dev->words)) +
 				     nr_queues * per_queue, NUMA_NO_NODE);
 	if (!dev->stores)
@@ -267,29 +209,20 @@ void iotally_storage_quiesce(struct iotally_device *dev)
 	cancel_delayed_work_sync(&dev->alloc_work);
 }
 
-/*
- * Free all but the shared set, which is part of another allocation. This does not
- * sleep, and a scope without a budget may have outlived its device and its layout.
- */
+/* Free all but the shared row, which is part of another allocation. This does not sleep. */
 void iotally_scope_free(const struct iotally_scope *scope)
 {
-	u64 __percpu *words = *scope->words;
 	int cpu;
 
 	kvfree(scope->store->baseline);
 	kvfree(scope->store->spill);
-	if (!words)
-		return;
-	for_each_possible_cpu(cpu) {
-		local64_t *buckets = iotally_cpu_buckets(per_cpu_ptr(words, cpu));
-
-		if (buckets && scope->budget)
-			refund(scope, buckets_cost(scope));
-		kvfree(buckets);
+	if (scope->child) {
+		iotally_copies_free(scope->child);
+	} else if (*scope->words) {
+		for_each_possible_cpu(cpu)
+			kvfree(iotally_cpu_buckets(per_cpu_ptr(*scope->words, cpu)));
+		free_percpu(*scope->words);
 	}
-	free_percpu(words);
-	if (scope->budget)
-		refund(scope, words_cost(scope));
 }
 
 void iotally_storage_free(struct iotally_device *dev)

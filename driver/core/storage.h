@@ -3,16 +3,16 @@
  * Where a scope's numbers are, and how that grows with use.
  *
  * A device starts with per-CPU words for its own scope. A worker supplies the
- * words of a queue or a busy child, and each CPU's buckets, after their first
- * use. Until then updates go atomically to the scope's shared set, which readers
- * always add in, so nothing is lost.
+ * words of a queue, and each CPU's buckets, after their first use. Until then
+ * updates go atomically to the scope's shared row, which readers always add in,
+ * so nothing is lost. A keyed child has a shared row too, and what copies.c gives it.
  */
 #ifndef IOTALLY_CORE_STORAGE_H
 #define IOTALLY_CORE_STORAGE_H
 
 #include "core/device.h"
 
-/* A shared bucket has 32 bits. From this count on, the worker moves it to the spill. */
+/* A shared bucket has 32 bits. From this count on, a worker may move it to the spill. */
 #define IOTALLY_SPILL_AT BIT(30)
 
 /**
@@ -20,9 +20,9 @@
  * @shared: its words, followed by an atomic_t for each bucket
  * @spill: 64 more bits for each bucket, or NULL. Under the device's lock.
  * @baseline: the values at the last reset, or NULL if all were zero. The same.
- * @used: set once something was added to @shared
- * @observed: set once something entered a histogram
- * @must_spill: a shared bucket has reached %IOTALLY_SPILL_AT
+ * @used: set once something was added to @shared. A keyed child counts its events instead.
+ * @observed: set once something entered a histogram. The same.
+ * @must_spill: a shared bucket is filling up
  */
 struct iotally_store {
 	atomic64_t *shared;
@@ -34,34 +34,14 @@ struct iotally_store {
 };
 
 /**
- * struct iotally_budget - a limit on the memory of many keyed children
- * @limit: in bytes
- * @used: by the children, which their source charges, and their per-CPU storage
- * @per_cpu: by the per-CPU storage alone
- */
-struct iotally_budget {
-	long limit;
-	atomic_long_t used;
-	atomic_long_t per_cpu;
-};
-
-bool iotally_budget_charge(struct iotally_budget *budget, long size);
-
-static inline void iotally_budget_refund(struct iotally_budget *budget, long size)
-{
-	atomic_long_sub(size, &budget->used);
-}
-
-/**
  * struct iotally_scope - refers to a device, a queue or a keyed child alike
  * @dev: the device
  * @type: the kind of scope
  * @layout: its columns
  * @store: its shared part
- * @words: where the address of its per-CPU words is
+ * @words: where the address of its per-CPU words is; NULL for a keyed child
  * @queue: a queue's number
  * @child: a keyed child, or NULL
- * @budget: what its per-CPU storage is charged to, or NULL
  */
 struct iotally_scope {
 	struct iotally_device *dev;
@@ -71,7 +51,6 @@ struct iotally_scope {
 	u64 __percpu **words;
 	unsigned int queue;
 	struct iotally_keyed *child;
-	struct iotally_budget *budget;
 };
 
 /* The device itself, or one of its queues. */
@@ -123,6 +102,7 @@ int iotally_storage_supply_queues(struct iotally_device *dev);
 void iotally_storage_quiesce(struct iotally_device *dev);
 void iotally_storage_free(struct iotally_device *dev);
 int iotally_scope_supply_spill(const struct iotally_scope *scope);
+bool iotally_scope_spill(const struct iotally_scope *scope);
 void iotally_scope_free(const struct iotally_scope *scope);
 
 #endif /* IOTALLY_CORE_STORAGE_H */

@@ -78,7 +78,7 @@ static void show_histograms(struct seq_file *m, struct reading *reading)
 static void show_child(struct seq_file *m, struct reading *reading)
 {
 	const struct iotally_scope *scope = &reading->scope;
-	const struct iotally_ops *ops = scope->dev->config.ops;
+	const struct iotally_traits *traits = &scope->dev->traits;
 
 	seq_printf(m, "%s=", iotally_scope_names[scope->type]);
 	if (scope->child) {
@@ -88,8 +88,8 @@ static void show_child(struct seq_file *m, struct reading *reading)
 		seq_printf(m, "%u", scope->queue);
 	}
 	show_words(m, reading, true);
-	if (!scope->child && ops->annotate_queue)
-		ops->annotate_queue(m, reading->values.words);
+	if (!scope->child && traits->annotate_queue)
+		traits->annotate_queue(m, reading->values.words);
 	seq_putc(m, '\n');
 }
 

@@ -121,7 +121,6 @@ static int bind_event(struct perf_event *event, struct iotally_device *dev)
 		return -EOPNOTSUPP;
 	if (column->field.scope == IOTALLY_SCOPE_QUEUE)
 		return iotally_storage_supply_queues(dev);
-	event->hw.idx = iotally_original_word(dev, event->hw.idx);
 	return 0;
 }
 

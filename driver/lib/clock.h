@@ -41,23 +41,15 @@ u64 iotally_clock_anchor(void);
  * Needs preemption off. An interrupt that moves the anchor amid the three
  * reads moves it past @cycles, which then is in no window.
  */
-static __always_inline bool iotally_clock_try(u64 *now)
+static __always_inline u64 iotally_clock(void)
 {
 	u64 cycles = iotally_cycles();
 	u64 ns = this_cpu_read(iotally_anchor.ns);
 
 	cycles += this_cpu_read(iotally_anchor.minus_cycles);
 	if (unlikely(cycles >= iotally_clock_rate.window))
-		return false;
-	*now = ns + (cycles * iotally_clock_rate.mult >> IOTALLY_CLOCK_SHIFT);
-	return true;
-}
-
-static __always_inline u64 iotally_clock(void)
-{
-	u64 now;
-
-	return iotally_clock_try(&now) ? now : iotally_clock_anchor();
+		return iotally_clock_anchor();
+	return ns + (cycles * iotally_clock_rate.mult >> IOTALLY_CLOCK_SHIFT);
 }
 
 /* Where the two clocks' small errors would make it negative, an interval is 0. */

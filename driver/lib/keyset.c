@@ -22,44 +22,23 @@ void iotally_keyset_free(struct iotally_keyset *set)
 	set->keys = NULL;
 }
 
-int iotally_keyset_find(const struct iotally_keyset *set, const void *key)
+static bool claim(struct iotally_keyset *set, size_t index, const void *key)
 {
-	size_t home = iotally_keyset_home(set, key), window = home / IOTALLY_KEYSET_WINDOW, slot;
-
-	if (READ_ONCE(set->keys[home]) == key)
-		return home;
-	if (!atomic_read(&set->displaced[window]))
-		return -1;
-	for (slot = window * IOTALLY_KEYSET_WINDOW; slot / IOTALLY_KEYSET_WINDOW == window; slot++)
-		if (READ_ONCE(set->keys[slot]) == key)
-			return slot;
-	return -1;
-}
-
-static bool claim(struct iotally_keyset *set, size_t slot, const void *key)
-{
-	return !READ_ONCE(set->keys[slot]) && !cmpxchg(&set->keys[slot], NULL, key);
+	return !READ_ONCE(set->keys[index]) && !cmpxchg(&set->keys[index], NULL, key);
 }
 
 int iotally_keyset_add(struct iotally_keyset *set, const void *key)
 {
-	size_t home = iotally_keyset_home(set, key), window = home / IOTALLY_KEYSET_WINDOW, slot;
+	size_t home = iotally_keyset_home(set, key), index;
 
 	if (claim(set, home, key))
 		return home;
-	for (slot = window * IOTALLY_KEYSET_WINDOW; slot / IOTALLY_KEYSET_WINDOW == window; slot++) {
-		if (!claim(set, slot, key))
+	iotally_for_each_in_window(index, home) {
+		if (!claim(set, index, key))
 			continue;
-		if (slot != home)
-			atomic_inc(&set->displaced[window]);
-		return slot;
+		if (index != home)
+			atomic_inc(&set->displaced[home / IOTALLY_KEYSET_WINDOW]);
+		return index;
 	}
 	return -1;
-}
-
-void iotally_keyset_remove(struct iotally_keyset *set, unsigned int slot)
-{
-	if (slot != iotally_keyset_home(set, set->keys[slot]))
-		atomic_dec(&set->displaced[slot / IOTALLY_KEYSET_WINDOW]);
-	iotally_keyset_remove_at_home(set, slot);
 }

@@ -8,6 +8,7 @@
 #ifndef _LINUX_IOTALLY_H
 #define _LINUX_IOTALLY_H
 
+#include <linux/atomic.h>
 #include <linux/bitops.h>
 #include <linux/build_bug.h>
 #include <linux/kernel.h>
@@ -174,7 +175,6 @@ struct iotally_sample {
  * @nr_queues: how many of the registered queues exist at present
  * @sample: a reader wants the values that the source computes on demand
  * @describe: add keys to the device's record in the snapshot, with iotally_describe()
- * @annotate_queue: add keys to a line of the "queues" file, whose values are @words
  *
  * They run in process context, one at a time for a device, and never after
  * iotally_unregister(), which itself calls neither @stop nor @settle.
@@ -187,26 +187,16 @@ struct iotally_ops {
 	unsigned int (*nr_queues)(struct iotally_handle *handle);
 	void (*sample)(struct iotally_handle *handle, struct iotally_sample *sample);
 	void (*describe)(struct iotally_handle *handle, struct seq_file *m);
-	void (*annotate_queue)(struct seq_file *m, const u64 *words);
 };
 
 /**
  * struct iotally_config - the properties of a device. All may be zero.
  * @nr_queues: the most queues that it can have
  * @ops: must last until iotally_unregister()
- * @in_totals: it is part of the PMU's totals, which only the primary source has
- * @any_size: accept more queues than fit into the memory of an idle device
- * @group: any address, shared by devices that count together. It is only compared.
- * @needs_group: it can count only while the other devices of @group do. They
- *	are enabled with it, and it is disabled with any of them.
  */
 struct iotally_config {
 	unsigned int nr_queues;
 	const struct iotally_ops *ops;
-	bool in_totals;
-	bool any_size;
-	const void *group;
-	bool needs_group;
 };
 
 /**
@@ -374,19 +364,6 @@ struct iotally_config {
 			     __iotally_index(stats, scope, name) + (nth))
 
 /**
- * iotally_mirror_nth() - show one field of the device under a second name
- * @stats: the device's statistics
- * @name: a DEVICE row that nothing is added to
- * @original: the DEVICE row of the same kind whose values it shows
- * @nth: as for iotally_add_nth(), and applied to both
- *
- * Context: Before anything is counted, as in &iotally_ops.start.
- */
-#define iotally_mirror_nth(stats, name, original, nth)				\
-	__iotally_mirror(&(stats)->handle, __iotally_index(stats, device, name) + (nth), \
-			 __iotally_index(stats, device, original) + (nth))
-
-/**
  * struct iotally_batch - this CPU's storage, looked up once for many updates
  * @device: the device's counters
  * @queue: a queue's counters
@@ -421,12 +398,10 @@ struct iotally_batch {
 #define iotally_batch_observe(batch, stats, name, nth, value)			\
 	__iotally_batch_observe(batch, __iotally_histogram(stats, device, name, nth), value)
 
-/**
- * struct iotally_child - a keyed scope of a device, such as a partition
- * @words: private
- */
+/* A keyed scope of a device, such as a partition. Its members are private. */
 struct iotally_child {
-	u64 __percpu *words;
+	struct iotally_child_cpu __percpu *cpus;
+	atomic64_t *shared;
 };
 
 /**
@@ -448,14 +423,16 @@ struct iotally_child {
 
 /**
  * struct iotally_child_batch - where this CPU counts for a child
- * @child: the child, or NULL if nothing is counted
- * @words: its per-CPU counters, or NULL if this CPU must use the shared ones
- * @buckets: this CPU's histograms
+ * @copy: this CPU's copy of its row, or NULL
+ * @child: the child
+ * @shared: its shared row
+ * @counts: false if the device is not counting
  */
 struct iotally_child_batch {
+	local64_t *copy;
 	struct iotally_child *child;
-	u64 __percpu *words;
-	local64_t *buckets;
+	atomic64_t *shared;
+	bool counts;
 };
 
 /**
@@ -466,21 +443,18 @@ struct iotally_child_batch {
  *
  * iotally_child_add() and iotally_child_observe() then work as iotally_add_nth()
  * and iotally_observe_nth() do, on the rows of @scope, which must be the child's.
- * All CPUs count in one place until the child is busy enough for per-CPU storage.
- *
- * iotally_child_try_begin() is for a hot path, after iotally_batch_begin() has
- * succeeded. It calls no function, and returns false if this CPU has no storage
- * of its own for the child. The caller then uses iotally_child_begin().
+ * All CPUs count on one shared row, except while the child is busy enough to have
+ * a copy of the row for each CPU that uses it.
  *
  * Context: Preemption must be off.
  */
 #define iotally_child_begin(batch, stats, child)				\
 	__iotally_child_begin(batch, &(stats)->handle, child)
-#define iotally_child_try_begin(batch, child) __iotally_child_try_begin(batch, child)
 #define iotally_child_add(batch, stats, scope, name, nth, n)			\
 	__iotally_child_add(batch, __iotally_counter(stats, scope, name) + (nth), n)
 #define iotally_child_observe(batch, stats, scope, name, nth, value)		\
-	__iotally_child_observe(batch, __iotally_histogram(stats, scope, name, nth), value)
+	__iotally_child_observe(batch, __iotally_nr_words(stats, scope),	\
+				__iotally_histogram(stats, scope, name, nth), value)
 
 /*
  * The rest is private.
@@ -551,6 +525,7 @@ struct iotally_gauge { u64 word; };
 
 #define __iotally_queues(n)		(&(const struct iotally_config){ .nr_queues = (n) })
 #define __iotally_layout(stats)		(**(stats)->layout)
+#define __iotally_nr_words(stats, part)	(sizeof(__iotally_layout(stats).part) / sizeof(u64))
 #define __iotally_index(stats, part, name)					\
 	(offsetof(typeof(__iotally_layout(stats).part), name) / sizeof(u64))
 #define __iotally_counter(stats, scope, name)					\
@@ -597,6 +572,13 @@ struct iotally_handle {
 #define IOTALLY_BUCKETS_UNUSED	2	/* the scope has no histogram */
 #define IOTALLY_FIRST_WORD	1
 
+/* What a busy child has on each CPU. A copy has 64 bits for each word, and then for each bucket. */
+struct iotally_child_cpu {
+	local64_t *copy;
+	unsigned int events;
+	unsigned int reviewed_events;
+};
+
 /* A sixteenth of an octave is narrower than a bucket, so it holds at most one edge. */
 #define IOTALLY_SLICE_BITS	4
 
@@ -614,16 +596,12 @@ void __iotally_set(struct iotally_handle *handle, enum iotally_scope_type scope,
 		   unsigned int queue, unsigned int word, u64 value);
 void __iotally_set_absent(struct iotally_handle *handle, enum iotally_scope_type scope,
 			  unsigned int word);
-void __iotally_mirror(struct iotally_handle *handle, unsigned int word, unsigned int original);
 void iotally_describe(struct seq_file *m, const char *key, const char *text);
 struct iotally_child *__iotally_child_create(struct iotally_handle *handle,
 					     enum iotally_scope_type scope, u64 id,
 					     const char *name);
 void iotally_child_remove(struct iotally_child *child);
-void __iotally_child_begin_shared(struct iotally_child *child);
-void __iotally_child_add_shared(struct iotally_child *child, size_t word, u64 n);
-void __iotally_child_record_shared(struct iotally_child *child, size_t word, size_t bucket,
-				   u64 value);
+void __iotally_child_must_spill(struct iotally_child *child) __cold;
 void __iotally_queue_add_shared(struct iotally_handle *handle, unsigned int queue,
 				unsigned int word, u64 n) __cold;
 void __iotally_record(struct iotally_handle *handle, size_t word, size_t bucket, u64 value);
@@ -646,14 +624,13 @@ static __always_inline void __iotally_add(struct iotally_handle *handle, size_t 
 static __always_inline bool __iotally_has_queue(struct iotally_handle *handle, unsigned int queue)
 {
 	/* It is 0 or the registered number, and queue_words is constant. Either value will do. */
-	return queue < data_race(handle->nr_queues);
+	return queue < READ_ONCE(handle->nr_queues);
 }
 
 static __always_inline u64 __percpu *__iotally_queue_words(struct iotally_handle *handle,
 							   unsigned int queue)
 {
-	/* They are set once, so a second load could do no harm. READ_ONCE() costs an instruction. */
-	return data_race(handle->queue_words[queue]);
+	return READ_ONCE(handle->queue_words[queue]);
 }
 
 static __always_inline void __iotally_queue_add(struct iotally_handle *handle, unsigned int queue,
@@ -680,14 +657,17 @@ static __always_inline size_t __iotally_latency_slice(u64 ns)
 	return (octave << IOTALLY_SLICE_BITS) + (ror64(odd, octave) >> (64 - IOTALLY_SLICE_BITS));
 }
 
+static __always_inline size_t __iotally_latency_bucket(u64 ns)
+{
+	size_t bucket = iotally_latency_slices[__iotally_latency_slice(ns)];
+
+	return bucket + (ns > iotally_latency_edges[bucket]);
+}
+
 static __always_inline size_t __iotally_bucket(struct iotally_histogram hist, u64 value)
 {
-	size_t bucket;
-
-	if (hist.latency) {
-		bucket = iotally_latency_slices[__iotally_latency_slice(value)];
-		return bucket + (value > iotally_latency_edges[bucket]);
-	}
+	if (hist.latency)
+		return __iotally_latency_bucket(value);
 	if (value > BIT_ULL(IOTALLY_LOG2_LAST - 1))
 		return IOTALLY_LOG2_LAST;
 	return value ? __fls(2 * value - 1) : 0;
@@ -729,60 +709,76 @@ static __always_inline bool __iotally_batch_begin(struct iotally_batch *batch,
 	return buckets > IOTALLY_BUCKETS_WANTED;
 }
 
+static __always_inline void __iotally_batch_record(struct iotally_batch *batch, size_t word,
+						   size_t bucket, u64 value)
+{
+	__iotally_word_add(batch->device, word, value);
+	local64_inc(&batch->buckets[bucket]);
+}
+
 static __always_inline void __iotally_batch_observe(struct iotally_batch *batch,
 						    struct iotally_histogram hist, u64 value)
 {
-	__iotally_word_add(batch->device, hist.word, value);
-	local64_inc(&batch->buckets[hist.first_bucket + __iotally_bucket(hist, value)]);
+	__iotally_batch_record(batch, hist.word, hist.first_bucket + __iotally_bucket(hist, value),
+			       value);
 }
 
-static __always_inline bool __iotally_child_try_begin(struct iotally_child_batch *batch,
-						      struct iotally_child *child)
+/* Count an event for the worker that hands out copies, and return this CPU's copy or NULL. */
+static __always_inline local64_t *__iotally_child_enter(struct iotally_child *child)
 {
-	unsigned long buckets;
+	struct iotally_child_cpu __percpu *cpus = READ_ONCE(child->cpus);
 
 	lockdep_assert_preemption_disabled();
-	batch->child = child;
-	batch->words = READ_ONCE(child->words);
-	if (unlikely(!batch->words))
-		return false;
-	buckets = this_cpu_read(*batch->words);
-	batch->buckets = (local64_t *)buckets;
-	return buckets > IOTALLY_BUCKETS_WANTED;
+	if (cpus) {
+		this_cpu_inc(cpus->events);
+		return this_cpu_read(cpus->copy);
+	}
+	/* The word before the shared row. CPUs may lose each other's updates: an estimate will do. */
+	local64_inc((local64_t *)child->shared - 1);
+	return NULL;
 }
 
 static __always_inline void __iotally_child_begin(struct iotally_child_batch *batch,
 						  struct iotally_handle *handle,
 						  struct iotally_child *child)
 {
-	if (unlikely(!READ_ONCE(handle->words))) {
-		*batch = (struct iotally_child_batch){ };
-	} else if (unlikely(!__iotally_child_try_begin(batch, child))) {
-		*batch = (struct iotally_child_batch){ .child = child };
-		__iotally_child_begin_shared(child);
-	}
+	*batch = (struct iotally_child_batch){ NULL, child, child->shared, READ_ONCE(handle->words) };
+	if (likely(batch->counts))
+		batch->copy = __iotally_child_enter(child);
 }
 
 static __always_inline void __iotally_child_add(struct iotally_child_batch *batch, size_t word,
 						u64 n)
 {
-	if (likely(batch->words))
-		__iotally_word_add(batch->words, word, n);
-	else if (batch->child)
-		__iotally_child_add_shared(batch->child, word, n);
+	/* On x86, local64_add() cannot take a constant of more than 31 bits. */
+	if (__builtin_constant_p(n) && n > S32_MAX)
+		OPTIMIZER_HIDE_VAR(n);
+	if (batch->copy)
+		local64_add(n, batch->copy + word);
+	else if (batch->counts)
+		atomic64_add(n, batch->shared + word);
+}
+
+static __always_inline void __iotally_child_record(struct iotally_child_batch *batch,
+						   size_t nr_words, size_t word, size_t bucket,
+						   u64 value)
+{
+	/* A shared bucket has 32 bits. Once it is half full, a worker empties it. */
+	atomic_t *shared = (atomic_t *)(batch->shared + nr_words) + bucket;
+
+	__iotally_child_add(batch, word, value);
+	if (batch->copy)
+		local64_inc(batch->copy + nr_words + bucket);
+	else if (batch->counts && unlikely(atomic_add_negative(1, shared)))
+		__iotally_child_must_spill(batch->child);
 }
 
 static __always_inline void __iotally_child_observe(struct iotally_child_batch *batch,
-						    struct iotally_histogram hist, u64 value)
+						    size_t nr_words, struct iotally_histogram hist,
+						    u64 value)
 {
-	size_t bucket = hist.first_bucket + __iotally_bucket(hist, value);
-
-	if (likely(batch->words)) {
-		__iotally_word_add(batch->words, hist.word, value);
-		local64_inc(&batch->buckets[bucket]);
-	} else if (batch->child) {
-		__iotally_child_record_shared(batch->child, hist.word, bucket, value);
-	}
+	__iotally_child_record(batch, nr_words, hist.word,
+			       hist.first_bucket + __iotally_bucket(hist, value), value);
 }
 
 #else /* !CONFIG_IOTALLY */
@@ -809,12 +805,6 @@ static inline bool __iotally_batch_begin(struct iotally_batch *batch,
 	return false;
 }
 
-static inline bool __iotally_child_try_begin(struct iotally_child_batch *batch,
-					     struct iotally_child *child)
-{
-	return false;
-}
-
 static inline void __iotally_unregister(struct iotally_handle *handle) { }
 static inline void __iotally_word_add(u64 __percpu *words, size_t word, u64 n) { }
 static inline void __iotally_add(struct iotally_handle *handle, size_t word, u64 n) { }
@@ -830,15 +820,13 @@ static inline void __iotally_set(struct iotally_handle *handle, enum iotally_sco
 				 unsigned int queue, unsigned int word, u64 value) { }
 static inline void __iotally_set_absent(struct iotally_handle *handle,
 					enum iotally_scope_type scope, unsigned int word) { }
-static inline void __iotally_mirror(struct iotally_handle *handle, unsigned int word,
-				    unsigned int original) { }
 static inline void iotally_describe(struct seq_file *m, const char *key, const char *text) { }
 static inline void iotally_child_remove(struct iotally_child *child) { }
 static inline void __iotally_child_begin(struct iotally_child_batch *batch,
 					 struct iotally_handle *handle,
 					 struct iotally_child *child) { }
 static inline void __iotally_child_add(struct iotally_child_batch *batch, size_t word, u64 n) { }
-static inline void __iotally_child_observe(struct iotally_child_batch *batch,
+static inline void __iotally_child_observe(struct iotally_child_batch *batch, size_t nr_words,
 					   struct iotally_histogram hist, u64 value) { }
 
 #endif /* CONFIG_IOTALLY */

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# An ordinary completion takes the usual path of driver/block/usual.h, unless the
-# trace event is on. Give the same I/O to both paths, and compare all that they count.
+# The same I/O counts the same whether or not someone traces, and whether its cgroup and
+# partition are quiet, are busy and have per-CPU copies, or have had those folded.
 # vm: icount
 # shellcheck source=selftests/lib/cgroups.sh
 . "$(dirname "$0")/../lib/cgroups.sh"
@@ -49,10 +49,9 @@ keep() {
 
 # count_alike WORKLOAD PROOF SETTING...: PROOF says that the workload did what it is for.
 count_alike() {
-	local name usual general slack
+	local name plain traced slack
 
-	# The usual path needs a quick I/O, and its fastest form a cgroup that is busy or off.
-	load cgroups=0 slow_ms=10000
+	load slow_ms=10000
 	null_disk disk hw_queue_depth=3 completion_nsec=$((100 * MS)) "${@:3}"
 	put /sys/block/disk/queue/scheduler mq-deadline
 	put /sys/block/disk/queue/nr_requests 32
@@ -60,27 +59,27 @@ count_alike() {
 	put "$DEBUGFS/control" reset
 	$1
 	holds disk "S[$2] > 0" || fail "no $2"
-	keep usual
+	keep plain
 
 	put "$DEBUGFS/control" reset
 	trace_event iotally/iotally_complete
 	$1
-	keep general
+	keep traced
 	read_stats disk
 	assert_eq "traced I/Os" "$(grep -c device=disk $TRACING/trace)" \
 		$((${S[read_ios]?} + ${S[write_ios]?}))
 
-	diff "$TMP/usual" "$TMP/general"
+	diff "$TMP/plain" "$TMP/traced"
 	# Tracing takes time too: allow each I/O 0.5% of its 100 ms.
 	slack=$(((${S[read_ios]?} + ${S[write_ios]?}) * MS / 2))
-	while read -r name usual _ general; do
-		assert_between "$name" "$general" $((usual ? usual - slack : 0)) \
-			$((usual ? usual + slack : 0))
-	done < <(paste "$TMP"/{usual,general}.times)
+	while read -r name plain _ traced; do
+		assert_between "$name" "$traced" $((plain ? plain - slack : 0)) \
+			$((plain ? plain + slack : 0))
+	done < <(paste "$TMP"/{plain,traced}.times)
 	assert_settled disk
 }
 
-# One slow disk cannot earn a cgroup its per-CPU storage, so these disks are fast.
+# One slow disk cannot make a cgroup busy, so these disks are fast.
 setup_disk() {
 	null_disk disk irqmode=1
 	blkpg add /dev/disk 1 2048 65536
@@ -122,70 +121,53 @@ counts() {
 	done
 }
 
-# general_calls COMMAND...: print how often it made the module take the general path.
-general_calls() {
-	put $TRACING/trace ''
-	put $TRACING/events/test/general/enable 1
-	"$@"
-	put $TRACING/events/test/general/enable 0
-	grep -c ' general: ' $TRACING/trace || true
+# How many copies of a cgroup's row the module has made: 23 words and 6 histograms each.
+copies_made() {
+	grep -c "copy: .* size=$(((23 + 6 * 234) * 8))$" $TRACING/trace || true
 }
 
-takes_usual_path() {
-	(($(general_calls in_cgroup "$1" reads "$TARGET" 5) == 0))
+# has_copies CGROUP COUNT: after one more burst. While the guest is idle its clock leaps,
+# so the burst spins.
+has_copies() {
+	in_cgroup "$1" ioloop async "/dev/$TARGET" 1100 >/dev/null
+	sleep 1.1
+	(($(copies_made) >= $2))
 }
 
-# begin_children SETUP
-begin_children() {
+# measure CGROUP FILE
+measure() {
+	put "$DEBUGFS/control" reset
+	in_cgroup "$1" both_operations
+	assert_child "$TOP_DISK" cgroup "/${1#.}" read_ios=30 read_bytes=122880 write_ios=10 \
+		write_bytes=81920 latency_untimed=0
+	counts >"$TMP/$2"
+}
+
+# children_alike SETUP CGROUP DISKS: the I/O counts on so many.
+children_alike() {
 	load slow_ms=1000000
-	put $TRACING/kprobe_events "p:test/general iotally:iotally_account"
+	# shellcheck disable=SC2016 # the kernel expands it
+	put $TRACING/kprobe_events 'p:test/copy iotally:iotally_zalloc_tight size=$arg1:u64'
 	defer put $TRACING/kprobe_events ''
+	trace_event test/copy
 	mount_cgroups
 	make_cgroup app
 	"setup_$1"
 	TOP_DISK=${TARGET/#disk*/disk}
-}
 
-# compare_children CGROUP
-compare_children() {
-	put "$DEBUGFS/control" reset
-	assert_eq "general calls" "$(general_calls in_cgroup "$1" both_operations)" 0
-	counts >"$TMP/usual"
-	assert_child "$TOP_DISK" cgroup "/${1#.}" read_ios=30 write_bytes=81920
-
-	put "$DEBUGFS/control" reset
-	trace_event iotally/iotally_complete
-	assert_between "general calls while tracing" \
-		"$(general_calls in_cgroup "$1" both_operations)" 40 80
-	counts | diff "$TMP/usual" -
+	measure "$2" quiet
+	assert_eq "copies while it is quiet" "$(copies_made)" 0
+	wait_for has_copies "$2" "$3"
+	measure "$2" busy
+	diff "$TMP/quiet" "$TMP/busy"
+	sleep 10
+	counts | diff "$TMP/busy" -
+	# There are new copies only if the old ones were folded.
+	wait_for has_copies "$2" $((2 * $3))
 	assert_cgroups_add_up "$TOP_DISK"
 }
 
-# The cgroup has per-CPU storage once nothing is left that counts it in a shared set.
-is_busy() {
-	# This spins. While the guest is idle its clock leaps, and no disk looks busy.
-	in_cgroup "$1" ioloop async "/dev/$TARGET" 1100 >/dev/null
-	takes_usual_path "$1"
-}
-
-# children_alike SETUP CGROUP
-children_alike() {
-	begin_children "$1"
-	echo "p:test/general iotally:__iotally_child_begin_shared" >>$TRACING/kprobe_events
-	wait_for is_busy "$2"
-	put $TRACING/kprobe_events "p:test/general iotally:iotally_account"
-	compare_children "$2"
-}
-
-# quiet_children_alike SETUP
-quiet_children_alike() {
-	begin_children "$1"
-	wait_for takes_usual_path app
-	compare_children app
-}
-
-run_cases "children_alike "{"disk .","partition app","volume app","multipath app"} \
-	"quiet_children_alike "{partition,volume} \
+run_cases "children_alike "{"disk . 1","partition app 1","volume app 2","multipath app 2"} \
 	"count_alike queued read_wait_ns irqmode=2" "count_alike merged merges irqmode=2" \
 	"count_alike without_iostats wait_untimed irqmode=2" \
 	"count_alike plain completed_task irqmode=0" \

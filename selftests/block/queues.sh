@@ -38,7 +38,7 @@ assert_context() {
 	assert_stats "$1" "${wanted[@]}"
 }
 
-# With the argument "traced", here and in the next case, completions take the general path.
+# With the argument "traced", here and in the next case, the trace event is on.
 contexts() {
 	local hard=hardirq
 

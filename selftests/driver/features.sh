@@ -57,7 +57,6 @@ batch_and_labels() {
 		'iotally_driver_rich_traffic_bytes_total\{device="rich0",direction="in"\} 1000'
 }
 
-# 100,000 events take the second child from shared to per-CPU storage.
 children_come_and_go() {
 	setup rich
 	driver create 1
@@ -81,6 +80,46 @@ children_come_and_go() {
 		"cgroup=/child2 jobs=1 job_ns=1000 cgroup=/child1 jobs=0 job_ns=0"
 }
 
+# Work in bursts until a review has given this CPU a copy. JOBS counts the events.
+earn_a_copy() {
+	driver work 1 2000
+	JOBS=$((JOBS + 2000))
+	driver row copied 1 2>/dev/null
+}
+
+# assert_jobs EXTRA: the histogram has so many more than JOBS.
+assert_jobs() {
+	assert_eq children "$(children)" "cgroup=/child1 jobs=$JOBS job_ns=${JOBS}000"
+	assert_match buckets "$(</proc/iotally/cgroups)" "child-raw-buckets job_ns -159=$((JOBS + $1))"$'\n'
+}
+
+# No count is lost as a row gets copies and loses them, even one that has more than 32 bits.
+copies_come_and_go() {
+	setup rich
+	taskset -pc 0 $BASHPID >/dev/null
+	driver create 1
+	JOBS=0
+	wait_for earn_a_copy
+	driver work 1 7
+	JOBS=$((JOBS + 7))
+	driver row inflate 1
+	assert_jobs $((2 ** 32))
+	wait_for driver row shared 1 $JOBS 2>/dev/null
+	assert_jobs $((2 ** 32))
+	wait_for earn_a_copy
+	assert_jobs $((2 ** 32))
+}
+
+a_childs_shared_buckets_do_not_wrap() {
+	setup rich
+	driver create 1
+	driver row brim 1
+	JOBS=1
+	driver work 1 1
+	wait_for driver row drained 1 2>/dev/null
+	assert_jobs $((2 ** 31 - 1))
+}
+
 # The worker empties a shared bucket long before its 32 bits wrap.
 shared_buckets_do_not_wrap() {
 	setup rich
@@ -90,4 +129,5 @@ shared_buckets_do_not_wrap() {
 }
 
 run_cases gauges absent_values batch_without_queues_or_histograms batch_and_labels \
-	children_come_and_go shared_buckets_do_not_wrap
+	children_come_and_go copies_come_and_go a_childs_shared_buckets_do_not_wrap \
+	shared_buckets_do_not_wrap

@@ -7,13 +7,18 @@
  *	lack			make its field "optional" absent
  *	create ID | remove ID	a child called /childID
  *	work ID N		N events on that child, each taking 1,000 ns
+ *	row copied ID		fail unless this CPU counts on a copy of that child's row
+ *	row shared ID N		fail unless the shared row has N events, and there is no copy
+ *	row inflate ID		as 2^32 events of 1,000 ns in this CPU's copy, apart from their sum
+ *	row brim ID		the same for 2^31 - 1 events in the shared row
+ *	row drained ID		fail unless the worker has emptied that bucket
  *	spill			fill a shared bucket to the point where it must be emptied
  *	spilt			fail unless the worker has emptied that bucket
  *	bare			register bare0, which has neither queues nor histograms
  *	batched N		add N in a batch to bare0, or else to rich0, or fail
  */
 
-#include "core/storage.h"
+#include "core/child.h"
 #include "test.h"
 
 #define RICH_ROWS(X)								\
@@ -88,6 +93,30 @@ static void spill(void)
 	iotally_observe(&rich, reply_ns, 1000);
 }
 
+static int inspect(const char *what, struct iotally_child *child, u64 n)
+{
+	size_t bucket = __iotally_latency_bucket(1000), words = __iotally_nr_words(&rich, cgroup);
+	atomic_t *shared = (atomic_t *)(child->shared + words) + bucket;
+	struct iotally_child_batch batch;
+	bool done = true;
+
+	preempt_disable();
+	iotally_child_begin(&batch, &rich, child);
+	if (!strcmp(what, "copied"))
+		done = batch.copy;
+	else if (!strcmp(what, "shared"))
+		done = !READ_ONCE(iotally_keyed_of(child)->copies.cpus) &&
+		       atomic64_read(child->shared) == n;
+	else if (!strcmp(what, "inflate") && batch.copy)
+		iotally_child_add(&batch, &rich, cgroup, jobs, words + bucket, BIT_ULL(32));
+	else if (!strcmp(what, "brim"))
+		atomic_add(S32_MAX, shared);
+	else
+		done = !strcmp(what, "drained") && !atomic_read(shared);
+	preempt_enable();
+	return done ? 0 : -EAGAIN;
+}
+
 static int batched(u64 n)
 {
 	struct iotally_batch batch;
@@ -115,7 +144,8 @@ static int batched(u64 n)
 int test_feature_command(const char *line)
 {
 	unsigned int id;
-	u64 n;
+	char what[16];
+	u64 n = 0;
 
 	if (!strcmp(line, "rich"))
 		return iotally_register_with(&rich, &rich_source, "rich0", &rich_config);
@@ -140,6 +170,8 @@ int test_feature_command(const char *line)
 		iotally_child_remove(children[id % ARRAY_SIZE(children)]);
 	else if (sscanf(line, "work %u %llu", &id, &n) == 2)
 		work(children[id % ARRAY_SIZE(children)], n);
+	else if (sscanf(line, "row %15s %u %llu", what, &id, &n) >= 2)
+		return inspect(what, children[id % ARRAY_SIZE(children)], n);
 	else
 		return -ENOTTY;
 	return 0;

@@ -17,7 +17,7 @@ reads_on() {
 	taskset -c "$1" dd if="/dev/$2" of=/dev/null iflag=direct bs=4k count="$3" status=none
 }
 
-# The trace event makes every completion take the general path.
+# With the trace event on, each completion is announced twice.
 records_equal_the_trace_event() {
 	local fields='del(.time_ns, .realtime_ns, .pid, .command)'
 
@@ -88,7 +88,7 @@ counts_through_wrap_around() {
 	done
 	assert_eq "the counters" "$total" $((CAPTURED + LOST))
 
-	# The usual path, with room for all: each value adds up to its counter.
+	# With room for all: each value adds up to its counter.
 	iotally reset >/dev/null
 	trace capture -o file --force timer
 	reads_on 1 timer 100

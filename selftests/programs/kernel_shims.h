@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* As much of the kernel as driver/block/busy.c needs. Only one thread may read the time. */
+/* As much of the kernel as driver/block/disk/busy.c needs. Only one thread may read the time. */
 #ifndef KERNEL_SHIMS_H
 #define KERNEL_SHIMS_H
 
@@ -91,7 +91,7 @@ static inline s64 sign_extend64(u64 value, int sign_bit)
 	return ((value & (2 * sign - 1)) ^ sign) - sign;
 }
 
-#include "block/busy.c"
+#include "block/disk/busy.c"
 
 /* As iotally_hwq_enter() and iotally_hwq_leave(). */
 static inline void start_io(struct iotally_busy *busy, struct iotally_hwq *hwq, u64 now)
