@@ -85,6 +85,66 @@ throttled_and_split() {
 	within 3 "throttled plus a request's latency" $((THROTTLED + LATENCY / 4)) "$(fio_total a)"
 }
 
+# vda has a cache and no FUA, so each of these writes ends only after a flush.
+throttled_in_a_flush_sequence() {
+	local sum
+
+	setup
+	limit a vda wiops=5
+	job a vda --rw=randwrite --sync=dsync --number_ios=6
+	sum=$(($(child_value vda cgroup /a write_throttled_ns) +
+		$(child_value vda cgroup /a write_latency_ns) + $(child_value vda cgroup /a flush_latency_ns)))
+	within 3 "throttled plus latency" $sum \
+		"$(jq '.jobs[0].write.lat_ns | .mean * .N | floor' "$TMP/a.json")"
+	assert_child vda cgroup /a throttled_untimed=0
+}
+
+# The rest of each write is held again, and that is no part of its latency.
+throttled_and_split_in_a_flush_sequence() {
+	local settings=(irqmode=2 completion_nsec=$((10 * MS)) memory_backed=1 cache_size=1)
+
+	PARAMETERS=slow_ms=50 setup
+	# Older kernels' null_blk always has FUA.
+	[[ ! -e /sys/kernel/config/nullb/nullb0/fua ]] || settings+=(fua=0)
+	null_disk cached "${settings[@]}"
+	put /sys/block/cached/queue/max_sectors_kb 16
+	limit a cached wiops=5
+	put "$DEBUGFS/control" reset
+	job a cached --ioengine=libaio --rw=randwrite --sync=dsync --number_ios=4 --bs=32k
+	assert_child cached cgroup /a write_ios=8 latency_untimed=0
+	assert_between "the mean latency" $(($(child_value cached cgroup /a write_latency_ns) / 8)) \
+		$((10 * MS)) $((45 * MS))
+}
+
+# The head holds each bio, and its path splits it. Neither may lose what it has noted.
+throttled_on_multipath() {
+	local path
+
+	setup
+	shared_namespace
+	for path in "${PATHS[@]}"; do
+		put "/sys/block/$path/queue/max_sectors_kb" 16
+	done
+	limit a "$HEAD" rbps=655360
+	put "$DEBUGFS/control" reset
+	job a "$HEAD" --numjobs=4 --number_ios=6 --bs=64k
+	assert_eq "bios with a throttled time" "$(throttled_count "$HEAD")" 24
+	assert_child "$HEAD" cgroup /a read_ios=96 latency_untimed=0 throttled_untimed=0
+	within 3 "throttled plus a request's latency" \
+		$(($(child_value "$HEAD" cgroup /a read_throttled_ns) +
+			$(child_value "$HEAD" cgroup /a read_latency_ns) / 4)) "$(fio_total a)"
+}
+
+# Many more bios are held and split than there are notes, so each note must be given back.
+notes_are_given_back() {
+	PARAMETERS=bio_slots=64 setup completion_nsec=$MS
+	put /sys/block/nullb0/queue/max_sectors_kb 16
+	limit a nullb0 riops=100000
+	job a nullb0 --numjobs=4 --number_ios=100 --bs=64k
+	assert_child nullb0 cgroup /a read_ios=1600 latency_untimed=0 throttled_untimed=0
+	assert_eq "bios with a throttled time" "$(throttled_count nullb0)" 400
+}
+
 # More bios are held than the table of 16 notes has room for. Another cgroup's splits stay timed.
 held_in_numbers() {
 	local untimed
@@ -155,5 +215,6 @@ has_untimed_holds() {
 }
 
 run_cases latency_of_each "throttled riops=10" "throttled rbps=40960" throttled_on_dm \
-	throttled_and_split held_in_numbers held_in_numbers_and_split held_under_an_array \
+	throttled_and_split throttled_in_a_flush_sequence throttled_and_split_in_a_flush_sequence \
+	throttled_on_multipath notes_are_given_back held_in_numbers held_in_numbers_and_split held_under_an_array \
 	held_past_its_cgroup

@@ -76,6 +76,21 @@ a_flood_leaves_the_last_entries_of_other_disks() {
 	assert_match "the count" "$(sed -n 2p /proc/iotally/slow)" " logged=2520 overwritten=1480$"
 }
 
+# A disk with one entry takes no more of the reserve than that, and floods replace only their own.
+the_reserve_serves_many_disks() {
+	local disk
+
+	probe null_blk nr_devices=80 shared_tags=1
+	load slow_ms=0
+	read_each /dev/nullb{2..79} >/dev/null
+	for disk in nullb1 nullb0 nullb1 nullb0; do
+		reads $disk 1100
+	done
+	assert_eq "disks by their number of entries" \
+		"$(logged 'group_by(.device) | map(length) | group_by(.) | map([.[0], length])')" \
+		"[[1,78],[16,1],[1024,1]]"
+}
+
 is_released() {
 	grep -q '^nr_dying_descendants 0' "$TMP/cgroups/kept/cgroup.stat"
 }
@@ -119,5 +134,5 @@ the_history_has_each_entry_once() {
 }
 
 run_cases slow_and_failed_ios_are_logged_and_no_others each_io_has_one_entry a_refusal_is_no_failure \
-	a_flood_leaves_the_last_entries_of_other_disks entries_outlive_their_disk_and_cgroup \
-	the_history_has_each_entry_once
+	a_flood_leaves_the_last_entries_of_other_disks the_reserve_serves_many_disks \
+	entries_outlive_their_disk_and_cgroup the_history_has_each_entry_once

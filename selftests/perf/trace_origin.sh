@@ -13,11 +13,11 @@ begin() {
 	null_disk disk irqmode=0
 }
 
-# read_as CGROUP DEVICE COUNT: sets READER to the pid of dd.
+# read_as CGROUP DEVICE COUNT [SIZE]: sets READER to the pid of dd.
 read_as() {
 	(
 		put "$CGROUPS/$1/cgroup.procs" $BASHPID
-		exec dd if="/dev/$2" of=/dev/null iflag=direct bs=4k count="$3" status=none
+		exec dd if="/dev/$2" of=/dev/null iflag=direct bs="${4:-4k}" count="$3" status=none
 	) &
 	READER=$!
 	wait $READER
@@ -57,6 +57,24 @@ tasks_and_cgroups() {
 	assert_eq "all" "$(origins all)" \
 		"$(origins chosen) 1 disk /other $other dd 1 $DM /other $other dd"
 	assert_stats disk "read_latency_ns=$(jq -s 'map(select(.device == "disk").latency_ns) | add' all)"
+}
+
+# Each part of a split bio has its submitter, whether or not io.max has held it.
+parts_of_a_bio() {
+	local cgroup readers=()
+
+	begin
+	put /sys/block/disk/queue/max_sectors_kb 4
+	make_cgroup free
+	make_cgroup held
+	limit held disk riops=20
+	trace all --json disk
+	for cgroup in free held; do
+		read_as $cgroup disk 2 16k
+		readers+=("8 disk /$cgroup $READER dd")
+	done
+	finish all
+	assert_eq "I/Os" "$(origins all)" "${readers[*]}"
 }
 
 # As in a container: /sys is empty, and the host's is somewhere else.
@@ -102,4 +120,4 @@ clock_is_set() {
 	assert_match "messages" "$(<all.err)" "the clock was set back by"
 }
 
-run_cases tasks_and_cgroups host_files_elsewhere clock_is_set
+run_cases tasks_and_cgroups parts_of_a_bio host_files_elsewhere clock_is_set
