@@ -27,7 +27,11 @@ echo "Kernel memory for cgroups on 4 disks, on Linux $RELEASE with $(nproc) CPUs
 printf '%-50s %6s %6s\n' '' KiB rows
 cgroup_reads $CGROUPS 1000 2 "${DISKS[@]}"
 row "1,000 cgroups"
-cgroup_reads $CGROUPS 12 2400 "${DISKS[@]}"
-row "and 12 of them busy on every CPU"
+for _ in {1..6}; do
+	cgroup_reads $CGROUPS 1 2400 "${DISKS[@]}"
+done
+row "and one of them busy on every CPU"
+sleep 10
+row "ten seconds after it has stopped"
 put /proc/iotally/control reset
 row "and a reset"

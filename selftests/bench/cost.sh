@@ -8,8 +8,6 @@ set -eu -o pipefail
 
 # The columns: back to back, 4,000 a second, and on an NVMe disk.
 measure() {
-	# These earn the root cgroup its per-CPU counters. hosts.sh has the cost without them.
-	ioloop async /dev/nvme0n1 2500 >/dev/null
 	echo "$(ioloop sync /dev/nullb0 20000) $(ioloop paced /dev/nullb0 1000)" \
 		"$(ioloop async /dev/nvme0n1 3000)"
 }

@@ -6,8 +6,8 @@ set -eu -o pipefail
 # shellcheck source=selftests/lib/cgroups.sh
 . "$(dirname "$0")/../lib/cgroups.sh"
 
-# The most words that one update of a shared set of counters writes.
-WORDS_OF_A_SET=7
+# The most words that one update of a shared row writes.
+WORDS_OF_A_ROW=7
 
 kprobe() {
 	echo "p:bench/$*" >>$TRACING/kprobe_events
@@ -29,6 +29,16 @@ breakpoints() {
 	sample ride
 	sed 's/.*busy=//' "$TMP/trace" | sort -u | while read -r address; do
 		printf -- '-emem:%#x/8:w\n' "$address" $((address + 8))
+	done
+}
+
+# A hardware breakpoint for the count of reads in each shared row that the trace shows.
+row_breakpoints() {
+	local address
+
+	put $TRACING/events/bench/row/enable 0
+	sed -n 's/.* row: .*row=//p' $TRACING/trace | tail -n 4 | while read -r address; do
+		printf -- '-emem:%#x/8:w\n' $((address + 8))
 	done
 }
 
@@ -63,8 +73,10 @@ start_readers() {
 # row TITLE CPUS CGROUP [TABLE [alone]]: the disk is so slow that all CPUs together do 1,000 reads
 # a second. With "alone", only the volume is counted, and not the disk under it.
 row() {
-	local device=nullb0 events bios
+	local device=nullb0 events rows bios
 
+	put $TRACING/trace ''
+	put $TRACING/events/bench/row/enable 1
 	null_disk nullb0 irqmode=2 completion_nsec=$(($2 * MS)) submit_queues="$(nproc)" no_sched=1
 	if [[ ${4:-} ]]; then
 		dm_disk top "$4"
@@ -72,21 +84,25 @@ row() {
 	fi
 	[[ ! ${5:-} ]] || iotally disable nullb0
 	start_readers "$device" "$2" "$3"
-	# Long enough for the cgroup to earn its per-CPU counters.
+	# Long enough for the cgroup to earn its copies.
 	sleep 8
+	mapfile -t rows < <(row_breakpoints)
 	mapfile -t events < <(breakpoints)
 	bios=$(bios_in_shared_lines)
-	perf_stat -a -e block:block_rq_complete -e bench:child -e bench:device "${events[@]}" \
-		-- sleep 4
+	# There are four breakpoints, so these take turns.
+	perf_stat -a -e block:block_rq_complete "${rows[@]}" -- sleep 2
+	rows=("$(awk -F, '$3 ~ /^block/ { ios = $1 } $3 ~ /^mem/ { n += $1 } END { print n / ios }' "$TMP/perf")")
+	perf_stat -a -e block:block_rq_complete -e bench:device "${events[@]}" -- sleep 4
 	kill "${READERS[@]}"
 	wait
 	[[ ! ${4:-} ]] || dmsetup remove --retry top
 	remove_null_disk nullb0
-	awk -F, -v title="$1" -v cpus="$2" -v bios="$bios" -v words=$WORDS_OF_A_SET '
+	awk -F, -v title="$1" -v cpus="$2" -v bios="$bios" -v rows="${rows[0]}" -v words=$WORDS_OF_A_ROW '
 		$3 ~ /^block/ { ios = $1 }
 		$3 ~ /^mem/ { busy += $1 }
 		$3 ~ /^bench/ { sets += $1 * words }
 		END {
+			sets += rows * ios * words
 			table = 4 * bios / 1000
 			printf "%-36s %5d %7d %8.3f %8.3f %8.3f %8.3f\n", title, cpus, ios, busy / ios,
 				sets / ios, table, (busy + sets) / ios + table
@@ -102,8 +118,8 @@ load
 {
 	kprobe 'ride iotally:iotally_busy_ride busy=$arg1:x64'
 	kprobe 'bio dm_mod:dm_submit_bio bio=$arg1:x64'
-	kprobe 'child iotally:__iotally_child_begin_shared'
-	kprobe 'device iotally:count_without_batch'
+	kprobe 'row iotally:iotally_child_init row=$arg5:x64'
+	kprobe 'device iotally:iotally_count_unbatched'
 }
 
 echo "Writes per I/O to lines that other CPUs use, on Linux $RELEASE"

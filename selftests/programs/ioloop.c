@@ -8,6 +8,12 @@
  *	ioloop paced DEVICE COUNT	with a pause before each, which is not counted
  *	ioloop async DEVICE COUNT	for a device that takes time, which is not counted
  *	ioloop paced-async DEVICE COUNT	the same, with a pause before each
+ *
+ * Options go before the mode, and change the I/O of the first three modes:
+ *
+ *	-b BLOCKS	of so many times 4 KiB
+ *	-m COUNT	so many adjacent reads in one system call, which the kernel merges
+ *	-f		a write with FUA, and with no flush of its own
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -18,15 +24,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 #define BLOCK		4096
+#define MAX_BLOCKS	64
 #define ROUNDS		5
 #define PAUSE_NS	250000
 
-static _Alignas(BLOCK) char buffer[BLOCK];
-static int fd;
+static _Alignas(BLOCK) char buffer[MAX_BLOCKS * BLOCK];
+static int fd, blocks = 1, merged = 1, fua;
 
 static int64_t now(void)
 {
@@ -36,9 +44,41 @@ static int64_t now(void)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static void read_block(void)
+/* Only AIO submits several bios under one plug, or FUA without an fsync after it. */
+static void submit_and_wait(void)
 {
-	if (pread(fd, buffer, BLOCK, 0) != BLOCK)
+	static struct iocb iocbs[MAX_BLOCKS], *list[MAX_BLOCKS];
+	static struct io_event events[MAX_BLOCKS];
+	static aio_context_t context;
+	int i;
+
+	if (!context) {
+		if (syscall(SYS_io_setup, MAX_BLOCKS, &context))
+			err(1, "io_setup");
+		for (i = 0; i < merged; i++) {
+			list[i] = &iocbs[i];
+			iocbs[i] = (struct iocb){
+				.aio_lio_opcode = fua ? IOCB_CMD_PWRITE : IOCB_CMD_PREAD,
+				.aio_rw_flags = fua ? RWF_DSYNC : 0,
+				.aio_fildes = fd,
+				.aio_buf = (uintptr_t)buffer + i * BLOCK,
+				.aio_nbytes = BLOCK,
+				.aio_offset = i * BLOCK,
+			};
+		}
+	}
+	if (syscall(SYS_io_submit, context, merged, list) != merged)
+		err(1, "io_submit");
+	if (syscall(SYS_io_getevents, context, merged, merged, events, NULL) != merged ||
+	    events[0].res != BLOCK)
+		errx(1, "the I/O failed");
+}
+
+static void one_io(void)
+{
+	if (fua || merged > 1)
+		submit_and_wait();
+	else if (pread(fd, buffer, blocks * BLOCK, 0) != blocks * BLOCK)
 		err(1, "read");
 }
 
@@ -50,7 +90,7 @@ static int64_t time_sync(int count, int rounds)
 	for (round = 0; round < rounds; round++) {
 		time = now();
 		for (i = 0; i < count; i++)
-			read_block();
+			one_io();
 		time = now() - time;
 		if (time < best)
 			best = time;
@@ -72,7 +112,7 @@ static int64_t one_paced(void)
 
 	spin_for_a_pause();
 	start = now();
-	read_block();
+	one_io();
 	return now() - start;
 }
 
@@ -149,12 +189,24 @@ static int64_t time_each(int64_t (*one)(void), int count)
 
 int main(int argc, char **argv)
 {
-	int count = argc == 4 ? atoi(argv[3]) : 0;
+	int count, option;
 	int64_t time;
 
-	if (count <= 0)
-		errx(2, "usage: ioloop sync|mean|paced|async|paced-async DEVICE COUNT");
-	fd = open(argv[2], O_RDONLY | O_DIRECT);
+	while ((option = getopt(argc, argv, "b:m:f")) != -1) {
+		if (option == 'b')
+			blocks = atoi(optarg);
+		else if (option == 'm')
+			merged = atoi(optarg);
+		else if (option == 'f')
+			fua = 1;
+		else
+			return 2;
+	}
+	argv += optind - 1;
+	count = argc - optind == 3 ? atoi(argv[3]) : 0;
+	if (count <= 0 || blocks <= 0 || blocks > MAX_BLOCKS || merged <= 0 || merged > MAX_BLOCKS)
+		errx(2, "usage: ioloop [OPTION...] sync|mean|paced|async|paced-async DEVICE COUNT");
+	fd = open(argv[2], (fua ? O_RDWR : O_RDONLY) | O_DIRECT);
 	if (fd < 0)
 		err(1, "%s", argv[2]);
 	if (!strcmp(argv[1], "sync"))
