@@ -127,10 +127,11 @@ static __always_inline bool has_bio(struct request *rq, unsigned int parts)
 }
 
 /* Each merge adds one bio, and not every merge has a tracepoint. */
-static __always_inline void count_merges(struct iotally_disk *disk, struct iotally_disk *head,
-					 struct request *rq, blk_status_t status,
-					 unsigned long merges)
+static __always_inline void count_merges(struct iotally_disk *disk, struct request *rq,
+					 blk_status_t status, unsigned long merges)
 {
+	struct iotally_disk *head = iotally_head_of(disk);
+
 	/* A clone of request-based dm has bios that were merged above. */
 	if (rq->end_io || iotally_is_refusal(rq->cmd_flags, status))
 		return;
@@ -140,16 +141,15 @@ static __always_inline void count_merges(struct iotally_disk *disk, struct iotal
 }
 
 /* The longest of @latency and the ages of the bios after the first. */
-static noinline notrace s64 with_merged(struct iotally_disk *disk, struct iotally_disk *head,
-					struct request *rq, blk_status_t status, s64 latency,
-					u64 now)
+static noinline notrace s64 with_merged(struct iotally_disk *disk, struct request *rq,
+					blk_status_t status, s64 latency, u64 now)
 {
 	struct bio *bio = rq->bio;
 	unsigned long merges;
 
 	for (merges = 0; (bio = bio->bi_next); merges++)
 		latency = iotally_longer(latency, iotally_age(disk, rq, bio, now));
-	count_merges(disk, head, rq, status, merges);
+	count_merges(disk, rq, status, merges);
 	return latency;
 }
 
@@ -242,9 +242,9 @@ static __always_inline void count(struct iotally_disk *disk, struct request *rq,
 }
 
 /* A path counts its I/O on its head too. Only the latency and the partition differ. */
-static __always_inline void count_on_head(struct iotally_disk *head, struct request *rq,
-					  struct iotally_io io, blk_status_t status,
-					  unsigned int parts, s64 latency, u64 now)
+static noinline notrace void count_on_head(struct iotally_disk *head, struct request *rq,
+					   struct iotally_io io, blk_status_t status,
+					   unsigned int parts, s64 latency, u64 now)
 {
 	struct bio *bio;
 	u8 partno = 0;
@@ -253,7 +253,11 @@ static __always_inline void count_on_head(struct iotally_disk *head, struct requ
 		latency = iotally_longer(latency, iotally_age_on_head(head, rq, bio, &partno, now));
 	if (has_bio(rq, parts))
 		io.latency = latency;
-	count(head, rq, partno, &io, status, parts);
+	/* With a constant, the compiler drops the tests of the parts. */
+	if (likely(parts == IOTALLY_WHOLE))
+		count(head, rq, partno, &io, status, IOTALLY_WHOLE);
+	else
+		count(head, rq, partno, &io, status, parts & ~IOTALLY_QUEUE);
 }
 
 static noinline void forget_submitters(struct request *rq)
@@ -265,8 +269,8 @@ static noinline void forget_submitters(struct request *rq)
 }
 
 /* All that is left of @rq completes, and brings these @parts of an I/O. */
-static __always_inline void finish(struct iotally_disk *disk, struct iotally_disk *head,
-				   struct request *rq, blk_status_t status, unsigned int parts)
+static __always_inline void finish(struct iotally_disk *disk, struct request *rq,
+				   blk_status_t status, unsigned int parts)
 {
 	struct iotally_io io = { .wait = IOTALLY_UNTIMED, .service = IOTALLY_UNTIMED };
 	u64 now = iotally_clock();
@@ -275,7 +279,7 @@ static __always_inline void finish(struct iotally_disk *disk, struct iotally_dis
 	io.latency = has_bio(rq, parts) ? iotally_age(disk, rq, rq->bio, now) :
 					  iotally_time_since(iotally_rq_created(rq), now);
 	if (has_bio(rq, parts) && unlikely(rq->bio->bi_next))
-		io.latency = with_merged(disk, head, rq, status, io.latency, now);
+		io.latency = with_merged(disk, rq, status, io.latency, now);
 	io.queue = rq->mq_hctx->queue_num;
 	if (parts & IOTALLY_SERVICE)
 		end_service(disk, rq, &io, now);
@@ -284,20 +288,14 @@ static __always_inline void finish(struct iotally_disk *disk, struct iotally_dis
 	take_partial(disk, rq, parts, now, &io, &status, &head_latency);
 	count(disk, rq, has_bio(rq, parts) ? iotally_partno(rq->bio->bi_bdev) : 0, &io, status,
 	      parts | IOTALLY_QUEUE);
-	if (head)
-		count_on_head(head, rq, io, status, parts, head_latency, now);
+	if (iotally_head_of(disk))
+		count_on_head(disk->head, rq, io, status, parts, head_latency, now);
 
 	if (parts & IOTALLY_END && trace_iotally_complete_enabled())
 		forget_submitters(rq);
 	/* This write waits for a flush. Its end will enter the slow log, and know nothing of this. */
 	if (!(parts & IOTALLY_END) && (status || iotally_io_is_slow(&io)))
 		keep_partial(disk, rq, io, status, 0, now);
-}
-
-static noinline notrace void complete_on_path(struct iotally_disk *path, struct request *rq,
-					      blk_status_t status)
-{
-	finish(path, path->head, rq, status, IOTALLY_WHOLE);
 }
 
 /* @rq has no data, or is in a flush sequence, whose steps each bring some parts of an I/O. */
@@ -315,7 +313,7 @@ static noinline notrace void complete_step(struct iotally_disk *disk, struct req
 	/* The writes that a sequence's flush serves end after it, and have the latency. */
 	if (rq->rq_flags & RQF_FLUSH_SEQ)
 		parts &= ~IOTALLY_LATENCY;
-	finish(disk, iotally_head_of(disk), rq, status, parts);
+	finish(disk, rq, status, parts);
 }
 
 /* This is not the last part of @rq. Without room to keep it, count its bytes now. */
@@ -339,7 +337,7 @@ static noinline __cold void complete_in_part(struct iotally_disk *disk, struct r
 		if (head)
 			on_head = iotally_longer(on_head,
 						 iotally_age_on_head(head, rq, bio, &partno, now));
-		count_merges(disk, head, rq, status, 1);
+		count_merges(disk, rq, status, 1);
 		iotally_submitter_forget(bio);
 	}
 	if (keep_partial(disk, rq, io, status, on_head, now))
@@ -377,10 +375,8 @@ static __always_inline void complete_request(struct request *rq, blk_status_t st
 		complete_in_part(disk, rq, status, bytes);
 	else if (unlikely(!blk_rq_bytes(rq)) || unlikely(rq->rq_flags & RQF_FLUSH_SEQ))
 		complete_step(disk, rq, status);
-	else if (iotally_head_of(disk))
-		complete_on_path(disk, rq, status);
 	else
-		finish(disk, NULL, rq, status, IOTALLY_WHOLE);
+		finish(disk, rq, status, IOTALLY_WHOLE);
 }
 
 static notrace void on_complete(void *unused, struct request *rq, blk_status_t status,
