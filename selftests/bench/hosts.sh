@@ -54,7 +54,7 @@ mount -t bpf bpf /sys/fs/bpf
 mount_cgroups
 make_cgroup app
 make_cgroup limited
-null_disk nullb0 irqmode=1
+null_disk nullb0 irqmode=1 max_sectors=512
 blkpg add /dev/nullb0 1 2048 1048576
 MODE=sync REQUESTS=1
 
