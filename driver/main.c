@@ -4,10 +4,10 @@
 #include <linux/module.h>
 
 #include "block/block.h"
-#include "core/buckets.h"
 #include "core/cgroup.h"
-#include "core/total.h"
-#include "events/capture.h"
+#include "core/device.h"
+#include "core/source.h"
+#include "events/event.h"
 #include "events/slow.h"
 #include "export/files.h"
 #include "export/pmu.h"

@@ -8,7 +8,6 @@
 #include "block/io/probes.h"
 #include "block/state/bio_table.h"
 #include "block/state/notes.h"
-#include "block/state/submitters.h"
 #include "core/cgroup.h"
 
 /* A blk-mq disk needs the probe of a bio's submission only to name the submitter. */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The edges of the histograms' buckets. */
 
 #include <linux/cache.h>
 #include <linux/export.h>
 
-#include "core/buckets.h"
+#include "core/source.h"
 
 /* The largest whole number of nanoseconds in each latency bucket. */
 static u64 edges[IOTALLY_LATENCY_BUCKETS] __ro_after_init;

@@ -4,7 +4,7 @@
 #include <linux/ktime.h>
 #include <linux/sched.h>
 
-#include "core/command.h"
+#include "core/device.h"
 #include "core/reading.h"
 #include "lib/alloc.h"
 

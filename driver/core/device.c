@@ -5,8 +5,8 @@
 #include <linux/stringhash.h>
 #include <linux/xarray.h>
 
+#include "core/device.h"
 #include "core/reading.h"
-#include "core/total.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 

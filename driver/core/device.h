@@ -152,4 +152,22 @@ void iotally_device_put(struct iotally_device *dev);
 bool iotally_device_lock(struct iotally_device *dev);
 int iotally_device_enable(struct iotally_device *dev);
 
+/* command.c carries these out in this order. */
+#define IOTALLY_ENABLE	BIT(0)
+#define IOTALLY_DISABLE	BIT(1)
+#define IOTALLY_RESET	BIT(2)
+
+/* On the device @only, or on all if that is NULL. */
+int iotally_command(struct iotally_device *only, unsigned int actions);
+
+/* total.c: the PMU's totals, and a counter that several devices share. */
+int iotally_total_init(void);
+void iotally_total_exit(void);
+void iotally_total_join(struct iotally_device *dev);
+void iotally_total_leave(struct iotally_device *dev);
+void iotally_link(struct iotally_device *dev, unsigned int word, u64 __percpu *counter);
+void iotally_unlink(struct iotally_device *dev);
+u64 iotally_total_on_cpu(unsigned int word, int cpu);
+u64 iotally_word_on_cpu(struct iotally_device *dev, unsigned int word, int cpu);
+
 #endif /* IOTALLY_CORE_DEVICE_H */

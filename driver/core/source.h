@@ -74,4 +74,9 @@ void iotally_source_put(struct iotally_source *source);
 const struct iotally_column *iotally_layout_find(const struct iotally_layout *layout,
 						 const char *name);
 
+/* buckets.c */
+void iotally_buckets_init(void);
+int iotally_bucket_first(const struct iotally_column *column);
+u64 iotally_bucket_edge(const struct iotally_column *column, unsigned int bucket);
+
 #endif /* IOTALLY_CORE_SOURCE_H */

@@ -11,7 +11,7 @@
 #include <linux/rculist.h>
 #include <linux/seqlock.h>
 
-#include "core/total.h"
+#include "core/device.h"
 #include "lib/alloc.h"
 
 static DEFINE_RAW_SPINLOCK(move_lock);

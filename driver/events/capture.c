@@ -21,7 +21,7 @@
 
 #include "compat/cgroup.h"
 #include "compat/perf.h"
-#include "events/capture.h"
+#include "events/event.h"
 #include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/loaded.h"

@@ -3,6 +3,7 @@
 #ifndef IOTALLY_EVENTS_EVENT_H
 #define IOTALLY_EVENTS_EVENT_H
 
+#include <linux/jump_label.h>
 #include <linux/sched.h>
 
 #include "core/device.h"
@@ -69,5 +70,19 @@ bool iotally_tracing_is_served(void);
 /* Called by the trace event as it gets its first user, and loses its last. */
 int iotally_tracing_begins(void);
 void iotally_tracing_ends(void);
+
+/* capture.c */
+DECLARE_STATIC_KEY_FALSE(iotally_capture_key);
+
+static __always_inline bool iotally_is_capturing(void)
+{
+	return static_branch_unlikely(&iotally_capture_key);
+}
+
+/* For probes: once for each I/O, as for the trace event. */
+void iotally_capture(const struct iotally_device *dev, const struct iotally_event *io);
+
+int iotally_capture_init(void);
+void iotally_capture_exit(void);
 
 #endif /* IOTALLY_EVENTS_EVENT_H */

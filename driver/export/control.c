@@ -5,7 +5,7 @@
 #include <linux/uaccess.h>
 #include <linux/user_namespace.h>
 
-#include "core/command.h"
+#include "core/device.h"
 #include "export/files.h"
 
 static const struct {

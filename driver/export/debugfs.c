@@ -9,8 +9,8 @@
 #include <linux/ktime.h>
 #include <linux/seq_file.h>
 
-#include "core/buckets.h"
 #include "core/reading.h"
+#include "core/source.h"
 #include "export/files.h"
 #include "lib/alloc.h"
 #include "lib/loaded.h"

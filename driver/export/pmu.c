@@ -14,8 +14,8 @@
 #include <linux/perf_event.h>
 
 #include "compat/perf.h"
+#include "core/device.h"
 #include "core/storage.h"
-#include "core/total.h"
 #include "export/pmu.h"
 #include "lib/loaded.h"
 

@@ -10,8 +10,8 @@
 #include <linux/uuid.h>
 #include <linux/xarray.h>
 
-#include "core/buckets.h"
 #include "core/reading.h"
+#include "core/source.h"
 #include "export/files.h"
 #include "export/pmu.h"
 #include "lib/alloc.h"

@@ -6,7 +6,7 @@
 #include <linux/xarray.h>
 
 #include "block/discover/discover.h"
-#include "block/disk/absent.h"
+#include "block/disk/disk.h"
 #include "block/disk/lookup.h"
 #include "block/disk/partition.h"
 #include "block/gauges/gauges.h"

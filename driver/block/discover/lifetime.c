@@ -9,10 +9,9 @@
 #include "block/io/probes.h"
 #include "block/state/bio_table.h"
 #include "block/state/notes.h"
-#include "block/state/partial.h"
 #include "block/state/slots.h"
 #include "compat/stamp.h"
-#include "core/total.h"
+#include "core/device.h"
 
 static const char *const type_names[] = {
 	[IOTALLY_DISK_MQ] = "mq",

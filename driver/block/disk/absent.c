@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which fields each kind of disk lacks. docs/counters.md has the list. */
 
-#include "block/disk/absent.h"
+#include "block/disk/disk.h"
 #include "compat/stamp.h"
 #include "core/cgroup.h"
 

@@ -13,7 +13,7 @@
 
 #include "block/disk/busy.h"
 #include "block/disk/table.h"
-#include "core/device.h"
+#include "events/event.h"
 
 enum iotally_disk_type {
 	IOTALLY_DISK_MQ,
@@ -179,5 +179,10 @@ static __always_inline void iotally_hwq_leave(struct iotally_hwq *hwq, u64 now)
 }
 
 struct iotally_disk *iotally_disk_alloc(unsigned int nr_hwqs);
+
+/* absent.c marks the fields that a disk cannot supply. Safe in the I/O path. */
+void iotally_disk_hide_unsupported(struct iotally_disk *disk, bool sees_holds);
+void iotally_disk_hide_completions(struct iotally_disk *disk);
+void iotally_disk_hide_op(struct iotally_disk *disk, enum iotally_op op);
 
 #endif /* IOTALLY_BLOCK_DISK_H */

@@ -2,7 +2,7 @@
 /* The rare branches of counting an I/O. */
 
 #include "block/io/account.h"
-#include "block/state/submitters.h"
+#include "block/state/bio_table.h"
 
 /* This CPU lacks storage of its own, which the plain macros ask for. */
 void iotally_count_unbatched(struct iotally_disk *disk, struct iotally_io io, unsigned int parts)

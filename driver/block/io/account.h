@@ -11,7 +11,7 @@
 #include "block/disk/op.h"
 #include "block/disk/partition.h"
 #include "core/cgroup.h"
-#include "events/capture.h"
+#include "events/event.h"
 #include "events/slow.h"
 #include "events/trace.h"
 

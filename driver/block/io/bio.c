@@ -5,13 +5,12 @@
  * table, and are ignored.
  */
 
-#include "block/disk/absent.h"
+#include "block/disk/disk.h"
 #include "block/disk/lookup.h"
 #include "block/io/account.h"
 #include "block/io/probes.h"
 #include "block/state/bio_table.h"
 #include "block/state/notes.h"
-#include "block/state/submitters.h"
 #include "compat/block.h"
 #include "compat/stamp.h"
 #include "lib/clock.h"

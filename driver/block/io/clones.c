@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Tells the bios that a task submits from those that only look so.
  * A stacking driver submits from within submit_bio(), where current->bio_list is
  * set. But md parks its clones of a write in the task's plug, and they come out
  * later, looking like the task's own. An md array announces each clone with
@@ -10,7 +11,7 @@
 #include <linux/major.h>
 #include <linux/tracepoint.h>
 
-#include "block/io/clones.h"
+#include "block/io/probes.h"
 #include "lib/alloc.h"
 #include "lib/keyset.h"
 
@@ -105,6 +106,7 @@ bool iotally_is_parked_clone(struct bio *bio)
 	return index >= 0 && originals[index].disk != bio->bi_bdev->bd_disk;
 }
 
+/* While no probe of the task PMU is attached: allocate the tables, or else empty them. */
 int iotally_clones_prepare(void)
 {
 	unsigned int i;

@@ -30,6 +30,14 @@ bool iotally_throttle_saw(struct bio *bio);
 void iotally_throttle_init(void);
 void iotally_throttle_exit(void);
 
+/* clones.c, for tasks.c */
+int iotally_clones_prepare(void);
+void iotally_clones_exit(void);
+void iotally_clone_announced(struct bio *bio, dev_t from);
+void iotally_original_begins(struct bio *bio);
+void iotally_original_ends(struct bio *bio);
+bool iotally_is_parked_clone(struct bio *bio);
+
 /* tasks.c */
 void iotally_task_bio_may_be_held(struct bio *bio);
 int iotally_tasks_init(const struct iotally_source *source);

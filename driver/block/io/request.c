@@ -5,9 +5,8 @@
 #include "block/io/account.h"
 #include "block/io/latency.h"
 #include "block/io/probes.h"
-#include "block/state/partial.h"
+#include "block/state/bio_table.h"
 #include "block/state/slots.h"
-#include "block/state/submitters.h"
 #include "compat/block.h"
 
 #include <trace/events/block.h>

@@ -5,7 +5,7 @@
  * miss that I/O become absent instead of wrong.
  */
 
-#include "block/disk/absent.h"
+#include "block/disk/disk.h"
 #include "block/disk/lookup.h"
 #include "block/io/probes.h"
 #include "compat/block.h"

@@ -3,7 +3,6 @@
 
 #include "block/disk/lookup.h"
 #include "block/disk/op.h"
-#include "block/io/clones.h"
 #include "block/io/probes.h"
 #include "task/pmu.h"
 

@@ -8,8 +8,8 @@
 #include "block/disk/lookup.h"
 #include "block/io/account.h"
 #include "block/io/probes.h"
+#include "block/state/bio_table.h"
 #include "block/state/notes.h"
-#include "block/state/submitters.h"
 #include "compat/probe.h"
 
 static bool watched;

@@ -6,7 +6,7 @@
  * Completions of one request never overlap, so only claiming an entry can race.
  */
 
-#include "block/state/partial.h"
+#include "block/state/slots.h"
 
 struct iotally_partial *__iotally_partial_find(struct iotally_disk *disk, struct request *rq)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the issue time of each request in flight is kept. */
+/* What is kept of a request in flight: the time of its issue, and what it has completed. */
 #ifndef IOTALLY_BLOCK_SLOTS_H
 #define IOTALLY_BLOCK_SLOTS_H
 
@@ -43,6 +43,19 @@ static __always_inline bool iotally_slot_is_held(struct iotally_slot *slot,
 						 struct iotally_hwq *hwq, struct request *rq)
 {
 	return READ_ONCE(slot->rq) == rq && READ_ONCE(slot->hwq) == hwq;
+}
+
+/* partial.c */
+struct iotally_partial *__iotally_partial_find(struct iotally_disk *disk, struct request *rq) __cold;
+struct iotally_partial *iotally_partial_claim(struct iotally_disk *disk, struct request *rq);
+void iotally_partial_release(struct iotally_disk *disk, struct iotally_partial *partial) __cold;
+void iotally_partial_sweep(struct iotally_disk *disk);
+
+/* What @rq has completed so far, or NULL. */
+static __always_inline struct iotally_partial *iotally_partial_find(struct iotally_disk *disk,
+								    struct request *rq)
+{
+	return unlikely(atomic_read(&disk->nr_partials)) ? __iotally_partial_find(disk, rq) : NULL;
 }
 
 #endif /* IOTALLY_BLOCK_SLOTS_H */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a bio leaves here if it ends unseen goes with the table, or with the next at its address. */
+/*
+ * Who submitted each bio. The table exists only while someone traces. What a bio leaves
+ * here if it ends unseen goes with the table, or with the next bio at its address.
+ */
 
 #include "block/state/bio_table.h"
-#include "block/state/submitters.h"
 #include "lib/alloc.h"
 
 struct table {
