@@ -114,6 +114,16 @@ a_resubmitted_bio_counts_once() {
 	assert_settled "$DM"
 }
 
+# The bios of one long write of zeroes are chained too, but all are this disk's own.
+a_chain_on_one_disk_is_timed() {
+	load
+	dm_disk zero "0 65536 zero"
+	put "$DEBUGFS/control" reset
+	taskset -c 0 blkdiscard -f -z -l 16M "/dev/$DM" 2>/dev/null
+	holds "$DM" 'S[write_ios] > 2' || fail "the command made no chain"
+	assert_stats "$DM" write_bytes=$((16 << 20)) bios_chained=0 latency_untimed=0
+}
+
 # DEVICE has done COUNT reads, all timed, and nothing shows a failure.
 assert_healthy() {
 	assert_stats "$1" read_ios="$2" read_bytes=$(($2 * 4096)) read_errors=0 errors_ioerr=0 \
@@ -168,4 +178,4 @@ a_real_failure_still_counts() {
 
 run_cases {a_leg,a_stripe}"_beside_a_stalled_one "{0,1} \
 	"a_resubmitted_bio_counts_once "{"raid1 0 nosync","raid5_ls 128 nosync","raid0 128"} \
-	refused_readahead refused_nowait a_real_failure_still_counts
+	a_chain_on_one_disk_is_timed refused_readahead refused_nowait a_real_failure_still_counts

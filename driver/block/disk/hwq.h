@@ -17,6 +17,8 @@
  * @token: one more than its number. See busy.h.
  * @wanted: a request found no @slots
  * @head_bios: on a multipath head, its bios in the bio table
+ * @parent: on a bio-based disk, what the last chained bio from this CPU is chained to.
+ *	It is only compared.
  * @since: since when its requests are entered in @slots
  * @orphans: requests from before that which were in flight at the last look.
  *	This and @since are under iotally_block_lock.
@@ -32,6 +34,7 @@ struct iotally_hwq {
 	u16 token;
 	bool wanted;
 	atomic_t head_bios;
+	const void *parent;
 	u64 since;
 	unsigned int orphans;
 } ____cacheline_aligned_in_smp;

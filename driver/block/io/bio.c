@@ -107,21 +107,41 @@ static noinline void submit_untracked(struct iotally_disk *disk, struct bio *bio
 	account_unseen(&entry, bio);
 }
 
+/* dm puts a requeued part of a bio into a new clone, which it chains to the original. */
+static noinline bool is_requeued_part(struct iotally_disk *disk, struct bio *bio)
+{
+	struct iotally_bio_entry *entry = NULL;
+
+	while (!entry && bio_flagged(bio, BIO_CLONED) && (bio = iotally_split_from(bio)))
+		entry = iotally_bio_find(bio);
+	return entry && entry->disk == disk;
+}
+
 /*
- * A bio that others are chained to ends only after them, and with their status.
- * If a stacking driver has @handed_down such a bio, the others are on other disks.
+ * A bio that others are chained to ends only after them, and with their status. That tells
+ * of this disk only if the others came here too, as those of one long discard do. They have
+ * not if a driver has @handed_down the bio, or if a file system mirrors it.
  */
 static __always_inline void submit(struct iotally_disk *disk, struct bio *bio, bool handed_down,
 				   u64 now)
 {
 	struct iotally_keyset *bios = &iotally_bio_table.bios;
 	long index = iotally_keyset_home(bios, bio);
+	struct iotally_hwq *hwq = disk->hwqs + smp_processor_id();
 	size_t op = iotally_bio_op(bio);
 	struct iotally_bio_entry entry;
+	bool chained;
 
 	if (unlikely(op == IOTALLY_NOT_IO))
 		return;
-	if (unlikely(bio_flagged(bio, BIO_CHAIN)) && handed_down && disk->type != IOTALLY_DISK_HEAD)
+	chained = unlikely(bio_flagged(bio, BIO_CHAIN)) &&
+		  (xchg(&hwq->parent, NULL) != bio || handed_down);
+	if (unlikely(iotally_split_from(bio))) {
+		if (is_requeued_part(disk, bio))
+			return;
+		WRITE_ONCE(hwq->parent, bio->bi_private);
+	}
+	if (chained && disk->type != IOTALLY_DISK_HEAD)
 		return submit_untracked(disk, bio, true);
 	if (unlikely(READ_ONCE(disk->no_completions) || !iotally_keyset_add_at_home(bios, index, bio))) {
 		drop_abandoned(bio);
