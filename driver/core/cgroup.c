@@ -172,9 +172,19 @@ static void refill(struct work_struct *work)
 }
 static DECLARE_WORK(refiller, refill);
 
+/* Then removed cgroups give way to living ones at once. */
+static bool is_short_of_room(void)
+{
+	return atomic_long_read(&budget.used) > budget.limit - budget.limit / 8;
+}
+
+static struct delayed_work expirer;
+
 static void wake_refiller(struct irq_work *work)
 {
 	queue_work(system_highpri_wq, &refiller);
+	if (is_short_of_room())
+		mod_delayed_work(system_unbound_wq, &expirer, 0);
 }
 static struct irq_work refill_irq_work = IRQ_WORK_INIT_HARD(wake_refiller);
 
@@ -279,7 +289,7 @@ static bool has_expired(struct iotally_cgroup_row *row)
 	if (!(READ_ONCE(row->node->flags) & KERNFS_REMOVING))
 		return false;
 	row->removed_at = row->removed_at ?: jiffies | 1;
-	return time_is_before_jiffies(row->removed_at + READ_ONCE(keep_s) * HZ);
+	return time_is_before_jiffies(row->removed_at + READ_ONCE(keep_s) * HZ) || is_short_of_room();
 }
 
 static bool bequeath(struct iotally_cgroup_row *row, struct iotally_values *scratch)
@@ -415,8 +425,8 @@ void iotally_cgroups_exit(void)
 {
 	struct iotally_cgroup_pool *pool, *next;
 
-	cancel_delayed_work_sync(&expirer);
 	irq_work_sync(&refill_irq_work);
+	cancel_delayed_work_sync(&expirer);
 	cancel_work_sync(&refiller);
 	list_for_each_entry_safe(pool, next, &pools, node)
 		free_pool(pool);

@@ -140,6 +140,22 @@ past_the_budget() {
 	assert_cgroups_add_up nullb0
 }
 
+# The budget has room for about 300 rows, and removed cgroups would stay for an hour.
+the_dead_give_way_to_the_living() {
+	setup cgroup_memory_mb=2 cgroup_keep_s=3600
+	null_disk nullb0
+	put $CGROUPS/a/cgroup.subtree_control +io
+	cgroup_churn $CGROUPS/a job 400 remove /dev/nullb0
+	wait_for holds_removed
+	in_cgroup b reads nullb0 100
+	assert_child nullb0 cgroup /b read_ios=100
+	assert_cgroups_add_up nullb0
+}
+
+holds_removed() {
+	[[ $(child_value nullb0 cgroup "(removed)" read_ios) != absent ]]
+}
+
 switched_off() {
 	setup cgroups=0
 	null_disk nullb0
@@ -151,4 +167,4 @@ switched_off() {
 
 run_cases on_every_kind_of_disk writeback_belongs_to_the_writer errors_and_flushes \
 	values_are_a_cgroups_own reset_and_disable a_removed_cgroup_stays_and_then_goes \
-	past_the_budget switched_off
+	past_the_budget the_dead_give_way_to_the_living switched_off
