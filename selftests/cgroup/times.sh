@@ -185,6 +185,23 @@ held_under_an_array() {
 		$(child_value nullb0 cgroup /a read_latency_ns))) "$(fio_total a)"
 }
 
+has_no_throttled_time() {
+	[[ $(child_value nullb0 cgroup /a read_throttled_ns) == absent ]]
+}
+
+# kprobes_do_not_fire SWITCH before|after: the kernel switches them off, before or after the load.
+kprobes_do_not_fire() {
+	defer put "$1" 1
+	[[ $2 == after ]] || put "$1" 0
+	setup
+	limit a nullb0 riops=20
+	[[ $2 == before ]] || put "$1" 0
+	in_cgroup a reads nullb0 10
+	assert_child nullb0 cgroup /a read_ios=10
+	[[ $2 == before ]] || wait_for has_no_throttled_time
+	has_no_throttled_time
+}
+
 a_has_no_row() {
 	[[ $(child_value nullb0 cgroup /a read_ios) == absent ]]
 }
@@ -217,4 +234,5 @@ has_untimed_holds() {
 run_cases latency_of_each "throttled riops=10" "throttled rbps=40960" throttled_on_dm \
 	throttled_and_split throttled_in_a_flush_sequence throttled_and_split_in_a_flush_sequence \
 	throttled_on_multipath notes_are_given_back held_in_numbers held_in_numbers_and_split held_under_an_array \
-	held_past_its_cgroup
+	held_past_its_cgroup \
+	"kprobes_do_not_fire "{/proc/sys/kernel/ftrace_enabled,/sys/kernel/debug/kprobes/enabled}" "{before,after}

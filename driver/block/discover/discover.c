@@ -105,7 +105,9 @@ static int publish(struct iotally_disk *disk)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	disk->dev = dev;
-	iotally_disk_hide_unsupported(disk, iotally_throttle_is_watched());
+	iotally_disk_hide_unsupported(disk);
+	if (!iotally_throttle_is_watched())
+		iotally_disk_hide_throttled(disk);
 
 	err = xa_insert(&disks, disk->queue_id, disk, GFP_NOIO);
 	if (err)
@@ -215,11 +217,12 @@ static struct class_interface interface = {
 	.remove_dev = remove_dev,
 };
 
-/* Each second: notice frozen queues, and now and then save the busy times before they wrap. */
+/* Each second: notice frozen queues and dead kprobes. Now and then, save the busy times. */
 static void watch(struct work_struct *work)
 {
 	static unsigned int rounds;
 	bool collect = !(++rounds % (IOTALLY_BUSY_COLLECT_EVERY / HZ));
+	bool kprobes_fire = iotally_kprobes_fire();
 	struct iotally_disk *disk;
 	u64 now = ktime_get_ns();
 	unsigned long id;
@@ -228,6 +231,10 @@ static void watch(struct work_struct *work)
 	mutex_lock(&iotally_block_lock);
 	xa_for_each(&disks, id, disk) {
 		iotally_frozen_for(disk, now);
+		if (!kprobes_fire)
+			iotally_disk_hide_throttled(disk);
+		if (!kprobes_fire && disk->page_watch)
+			iotally_disk_hide_pages(disk);
 		if (collect)
 			iotally_busy_collect(&disk->busy, ktime_get_ns());
 	}

@@ -24,21 +24,19 @@ static void hide_latency(struct iotally_disk *disk, enum iotally_op op)
 	hide_everywhere(disk, latency_untimed, 0);
 }
 
-static void hide_throttled(struct iotally_disk *disk)
+void iotally_disk_hide_throttled(struct iotally_disk *disk)
 {
 	iotally_set_absent(&disk->stats, cgroup, read_throttled_ns);
 	iotally_set_absent(&disk->stats, cgroup, write_throttled_ns);
 	iotally_set_absent(&disk->stats, cgroup, throttled_untimed);
 }
 
-void iotally_disk_hide_unsupported(struct iotally_disk *disk, bool sees_holds)
+void iotally_disk_hide_unsupported(struct iotally_disk *disk)
 {
 	enum iotally_op op;
 
 	if (!iotally_counts_cgroups())
 		iotally_set_absent(&disk->stats, device, ios_without_cgroup);
-	if (!sees_holds)
-		hide_throttled(disk);
 	for (op = 0; op < IOTALLY_NR_OPS; op++)
 		if (disk->type == IOTALLY_DISK_MQ && !IOTALLY_KERNEL_STAMPS && !IOTALLY_PROBES_STAMP)
 			hide_latency(disk, op);
@@ -78,7 +76,7 @@ void iotally_disk_hide_completions(struct iotally_disk *disk)
 
 	for (op = 0; op < IOTALLY_NR_OPS; op++)
 		hide_ends(disk, op);
-	hide_throttled(disk);
+	iotally_disk_hide_throttled(disk);
 	iotally_set_absent(&disk->stats, device, refused);
 	WRITE_ONCE(disk->no_completions, true);
 }
@@ -93,4 +91,11 @@ void iotally_disk_hide_op(struct iotally_disk *disk, enum iotally_op op)
 	hide_everywhere(disk, read_ios, op);
 	hide_everywhere(disk, read_bytes, op);
 	iotally_set_absent_nth(&disk->stats, device, read_size_bytes, op);
+}
+
+/* It may do page I/O without a bio, and nothing would show that. */
+void iotally_disk_hide_pages(struct iotally_disk *disk)
+{
+	iotally_disk_hide_op(disk, IOTALLY_READ);
+	iotally_disk_hide_op(disk, IOTALLY_WRITE);
 }

@@ -181,7 +181,9 @@ static __always_inline void iotally_hwq_leave(struct iotally_hwq *hwq, u64 now)
 struct iotally_disk *iotally_disk_alloc(unsigned int nr_hwqs);
 
 /* absent.c marks the fields that a disk cannot supply. Safe in the I/O path. */
-void iotally_disk_hide_unsupported(struct iotally_disk *disk, bool sees_holds);
+void iotally_disk_hide_unsupported(struct iotally_disk *disk);
+void iotally_disk_hide_throttled(struct iotally_disk *disk);
+void iotally_disk_hide_pages(struct iotally_disk *disk);
 void iotally_disk_hide_completions(struct iotally_disk *disk);
 void iotally_disk_hide_op(struct iotally_disk *disk, enum iotally_op op);
 

@@ -25,6 +25,7 @@ void iotally_rw_page_watch(struct iotally_disk *disk);
 void iotally_rw_page_unwatch(struct iotally_disk *disk);
 
 /* throttle.c */
+bool iotally_kprobes_fire(void);
 bool iotally_throttle_is_watched(void);
 bool iotally_throttle_saw(struct bio *bio);
 void iotally_throttle_init(void);

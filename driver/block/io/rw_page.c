@@ -70,10 +70,8 @@ void iotally_rw_page_watch(struct iotally_disk *disk)
 	if (!function)
 		return;
 	disk->page_watch = watch_get(function);
-	if (!disk->page_watch) {
-		iotally_disk_hide_op(disk, IOTALLY_READ);
-		iotally_disk_hide_op(disk, IOTALLY_WRITE);
-	}
+	if (!disk->page_watch || !iotally_kprobes_fire())
+		iotally_disk_hide_pages(disk);
 }
 
 void iotally_rw_page_unwatch(struct iotally_disk *disk)
