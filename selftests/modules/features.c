@@ -7,10 +7,10 @@
  *	lack			make its field "optional" absent
  *	create ID | remove ID	a child called /childID
  *	work ID N		N events on that child, each taking 1,000 ns
- *	row copied ID		fail unless this CPU counts on a copy of that child's row
- *	row shared ID N		fail unless the shared row has N events, and there is no copy
- *	row inflate ID		as 2^32 events of 1,000 ns in this CPU's copy, apart from their sum
- *	row brim ID		the same for 2^31 - 1 events in the shared row
+ *	row copied ID		fail unless this CPU counts on a copy for that child
+ *	row shared ID N		fail unless its shared row has N events, and there is no copy
+ *	row inflate ID		put 2^32 events of 1,000 ns into a bucket of this CPU's copy
+ *	row brim ID		put 2^31 - 1 into that bucket of the shared row, which fills it
  *	row drained ID		fail unless the worker has emptied that bucket
  *	spill			fill a shared bucket to the point where it must be emptied
  *	spilt			fail unless the worker has emptied that bucket
