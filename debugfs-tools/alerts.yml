@@ -13,8 +13,18 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: '{{ $labels.device }} on {{ $labels.instance }} has not completed an I/O for {{ $value | humanizeDuration }}'
+          summary: '{{ $labels.device }} on {{ $labels.instance }} has kept an I/O waiting for {{ $value | humanizeDuration }}'
           description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
+
+      # LVM suspends a volume for a moment to change it. What waits meanwhile is in no series.
+      - alert: IotallyVolumeSuspended
+        expr: iotally_device_state{state="suspended"}
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.device }} on {{ $labels.instance }} is suspended'
+          description: All I/O to it waits. If no LVM or cryptsetup command is at work on it, run dmsetup resume.
 
       # The I/Os that took over 16 s, an edge of both kinds of histogram. A device
       # has no histogram before its first I/O completes, and then has a zero here.

@@ -282,13 +282,20 @@ bool iotally_device_serial_may_block(const struct iotally_device *device);
  * @device: a stacked disk, or the head of NVMe paths
  * @index: from 0
  *
- * A partition is given as its disk. A snapshot from a file knows only paths, and
- * what a recorder stored.
+ * A partition is given as its disk, and a loop device's file as the disk that has it.
+ * A snapshot from a file knows only paths, and what a recorder stored.
  *
  * Return: a device of the same snapshot, or NULL past the last one.
  */
 const struct iotally_device *iotally_device_lower(const struct iotally_device *device,
 						  size_t index);
+
+/*
+ * What sysfs says is amiss with a disk: "suspended" for a dm device, "degraded" for an md
+ * array that lacks a leg, "failed" for a disk with a leg that md gave up; or else NULL.
+ * A snapshot from a file has what a recorder stored. This never waits.
+ */
+const char *iotally_device_condition(const struct iotally_device *device);
 
 /* The device-scope field of that name in the device's source, or NULL. */
 const struct iotally_field *iotally_device_field(const struct iotally_device *device,
@@ -462,6 +469,11 @@ struct iotally_snapshot *iotally_window_between(const struct iotally_snapshot *e
 struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
 					    const struct iotally_snapshot *later);
 
+/* The same, but a gauge of a device that @keeps_peaks has the larger of its two values. */
+struct iotally_snapshot *
+iotally_window_sum_peaks(const struct iotally_snapshot *earlier, const struct iotally_snapshot *later,
+			 bool (*keeps_peaks)(const struct iotally_device *device));
+
 /**
  * iotally_window_reset() - reset devices, and get the window that this closes
  * @selection: the devices, or NULL for all
@@ -519,6 +531,25 @@ unsigned int iotally_selection_children(const struct iotally_selection *selectio
  * Return: 0, or -1 for want of memory.
  */
 int iotally_selection_add_cgroup(struct iotally_selection *selection, const char *glob);
+
+/*
+ * A namer gives a cgroup more names for globs to match. Each ends with a NUL, and an
+ * empty one follows the last. The result is for free(), or NULL.
+ */
+typedef char *(*iotally_namer)(const char *path);
+
+void iotally_selection_set_namer(struct iotally_selection *selection, iotally_namer namer);
+
+/**
+ * iotally_selection_check_cgroups() - whether each glob has matched a cgroup
+ * @selection: it remembers each match, of any call
+ * @snapshot: its cgroups and its slow log are tried now; may be NULL. With one of the
+ *	running kernel, so are the cgroups that exist and have done no I/O.
+ *
+ * Return: 0, or -1 with ENXIO.
+ */
+int iotally_selection_check_cgroups(const struct iotally_selection *selection,
+				    const struct iotally_snapshot *snapshot);
 
 /* Whether a glob selects the cgroup of that path, or none was added. */
 bool iotally_selection_matches_cgroup(const struct iotally_selection *selection, const char *path);

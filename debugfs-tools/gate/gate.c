@@ -10,6 +10,9 @@
 #include "util/doubt.h"
 #include "util/message.h"
 
+/* A time from a histogram is within this factor of the truth. */
+#define BUCKET_RATIO	1.045
+
 /* A condition at one pair. */
 struct trial {
 	const struct condition *condition;
@@ -40,6 +43,24 @@ void gate_clear(struct gate *gate)
 }
 
 /*
+ * A total has the worst age of any interval, and only the side AFTER keeps its end.
+ * On the other, if a wait as long has ended, it is taken for that one.
+ */
+static bool has_unended_wait(const struct comparison *comparison, const struct iotally_device *device, int side)
+{
+	const struct source *source = source_of(device);
+	double oldest_ns = source->oldest_wait_ns(device);
+
+	if (!(oldest_ns >= STALL_NS))
+		return false;
+	if (side == BEFORE)
+		return !(longest_wait_ns(device, WHOLE_DEVICE) * BUCKET_RATIO >= oldest_ns);
+	if (comparison->end)
+		device = iotally_snapshot_find(comparison->end, iotally_device_name(device)) ?: device;
+	return source->oldest_wait_ns(device) >= STALL_NS;
+}
+
+/*
  * Whether a pair that nobody named is beside the point on every side, as a disk that
  * only wrote is to the latency of reads. One that is stalled may hold those very reads.
  */
@@ -65,7 +86,7 @@ static bool is_bystander(const struct condition *condition, const struct compari
 		    (is_child(pair) || !source->name || !find_known_field(source, measure->field)))
 			continue;
 		if (measure->aspect < ASPECT_MEAN || measure_value(&count, pair, side) != 0 ||
-		    source->oldest_wait_ns(device) >= STALL_NS)
+		    has_unended_wait(comparison, device, side))
 			return false;
 	}
 	return true;

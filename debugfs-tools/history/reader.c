@@ -181,12 +181,13 @@ static const char *remedy(void)
 	return errno == EACCES ? ": run as root or as its owner, or join its group" : "";
 }
 
+/* Without a @name, the span's path is itself the segment. */
 static bool read_file(struct reader *reader, const char *name, bool ends_run)
 {
 	bool had_entry = false;
 	FILE *in;
 
-	reader->path = format_text("%s/%s", reader->span->path, name);
+	reader->path = format_text(name ? "%s/%s" : "%s", reader->span->path, name);
 	reader->has_complained_of_file = false;
 	in = segment_open(AT_FDCWD, reader->path);
 	if (in) {
@@ -202,9 +203,9 @@ static bool read_file(struct reader *reader, const char *name, bool ends_run)
 	return had_entry;
 }
 
-void history_read(const struct span *span, entry_visitor *visit, void *data)
+static void read_directory(struct reader *reader)
 {
-	struct reader reader = { .span = span, .visit = visit, .data = data };
+	const struct span *span = reader->span;
 	struct segment *segments;
 	ssize_t count = segment_list(span->path, &segments);
 	bool needs_next;
@@ -224,16 +225,26 @@ void history_read(const struct span *span, entry_visitor *visit, void *data)
 			      span_overlaps(span, next->start_ns, next->start_ns);
 
 		if (!wanted && !needs_next)
-			forget_last(&reader);
-		else if (read_file(&reader, segment->name, ends_run) || wanted)
+			forget_last(reader);
+		else if (read_file(reader, segment->name, ends_run) || wanted)
 			needs_next = wanted;
 	}
+	free(segments);
+}
+
+void history_read(const struct span *span, entry_visitor *visit, void *data)
+{
+	struct reader reader = { .span = span, .visit = visit, .data = data };
+
+	if (names_history(span->path))
+		read_directory(&reader);
+	else
+		read_file(&reader, NULL, true);
 	if (reader.complaint)
 		die("%s", reader.complaint);
 	free(reader.earlier_load);
 	free(reader.load);
 	free(reader.last);
-	free(segments);
 }
 
 char *history_last_entry(const char *directory)

@@ -5,11 +5,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "history/disabled.h"
 #include "history/history.h"
 #include "history/replay.h"
 #include "history/segment.h"
 #include "select/input.h"
 #include "select/removed.h"
+#include "select/scopes.h"
+#include "source/source.h"
 #include "util/message.h"
 #include "util/units.h"
 
@@ -26,6 +29,7 @@ struct player {
 	const char *mounts;
 	uint64_t nr_snapshots, first_ns;
 	bool met_gap;
+	struct disabled_times disabled;
 };
 
 struct gap_text describe_gap(const struct interval *gap)
@@ -38,6 +42,11 @@ struct gap_text describe_gap(const struct interval *gap)
 	return line;
 }
 
+static bool keeps_peaks(const struct iotally_device *device)
+{
+	return source_of(device)->gauges_are_waits;
+}
+
 /* Takes over @window. */
 static void add_window(struct player *player, struct iotally_snapshot *window, bool is_gap)
 {
@@ -48,8 +57,9 @@ static void add_window(struct player *player, struct iotally_snapshot *window, b
 	interval.start_ns = interval.end_ns - MIN(iotally_snapshot_elapsed_ns(window), interval.end_ns);
 	if (span_overlaps(span, interval.start_ns, interval.end_ns)) {
 		if (!is_gap || (interval.start_ns >= span->since_ns && interval.end_ns <= span->until_ns))
-			player->total = before ? must(iotally_window_sum(before, window)) : window;
+			player->total = before ? must(iotally_window_sum_peaks(before, window, keeps_peaks)) : window;
 		player->met_gap |= is_gap;
+		disabled_times_add(&player->disabled, player->earlier, window);
 		if (!is_gap) {
 			interval.window = window;
 			interval.total = player->total;
@@ -125,6 +135,8 @@ static __noreturn void die_of_nothing(const struct player *player, bool is_histo
 
 	if (player->met_gap)
 		die("%s: that is in a gap", asked);
+	if (is_history && !names_history(span->path))
+		die("%s: read it with the other files of its history, or without --since and --until", asked);
 	if (is_history)
 		die("%s: the names of its files tell what it has", asked);
 	die("%s: it lasts from %s to %s", asked, human_date(player->first_ns).text,
@@ -136,7 +148,7 @@ struct iotally_snapshot *replay_intervals(const struct span *span,
 					  interval_visitor *visit, void *data)
 {
 	struct player player = { .span = span, .selection = selection, .visit = visit, .data = data };
-	bool is_history = names_history(span->path);
+	bool is_history = names_history(span->path) || is_segment(span->path);
 
 	if (is_history)
 		history_read(span, play_entry, &player);
@@ -148,6 +160,8 @@ struct iotally_snapshot *replay_intervals(const struct span *span,
 		die_of_nothing(&player, is_history);
 	iotally_snapshot_free(player.earlier);
 	check(iotally_selection_check(selection, player.total));
+	check_cgroups(selection, player.total);
+	disabled_times_say(&player.disabled, span->path, player.total, selection);
 	return player.total;
 }
 
@@ -197,7 +211,7 @@ struct iotally_snapshot *replay_snapshots(const struct span *span, snapshot_visi
 	struct iotally_snapshot *snapshot;
 	struct input input;
 
-	if (names_history(span->path)) {
+	if (names_history(span->path) || is_segment(span->path)) {
 		history_read(span, pass_entry, &snapshots);
 		if (!snapshots.last)
 			die_of_nothing(&(struct player){ .span = span }, true);

@@ -28,9 +28,9 @@ struct interval {
 typedef void interval_visitor(const struct interval *interval, void *data);
 
 /*
- * Pass each interval that overlaps @span to @visit, and return their sum. A lone
- * snapshot is one interval, since its last reset. Each operand of @selection matches
- * a device in the sum.
+ * Pass each interval that overlaps @span to @visit, and return their sum, which has the
+ * worst value of each gauge whose source says which that is. A lone snapshot is one interval,
+ * since its last reset. Each operand of @selection matches a device in the sum.
  */
 struct iotally_snapshot *replay_intervals(const struct span *span,
 					  const struct iotally_selection *selection,

@@ -107,6 +107,19 @@ FILE *segment_open(int directory_fd, const char *name)
 	return NULL;
 }
 
+bool is_segment(const char *path)
+{
+	struct stat st;
+	/* Even to open a pipe would disturb its writer. */
+	FILE *in = strcmp(path, "-") && !stat(path, &st) && S_ISREG(st.st_mode) ? segment_open(AT_FDCWD, path) : NULL;
+	uint64_t interval_ns;
+	bool has_header = in && segment_get_header(in, &interval_ns);
+
+	if (in)
+		fclose(in);
+	return has_header;
+}
+
 void segment_put_header(FILE *out, uint64_t interval_ns)
 {
 	fprintf(out, MAGIC " version=%d interval_ns=%" PRIu64 "\n", SEGMENT_VERSION, interval_ns);

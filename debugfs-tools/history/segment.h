@@ -38,6 +38,9 @@ void segment_say_strays(const char *directory);
 /* For reading. It fails with EINVAL, and without waiting, for what is not a regular file. */
 FILE *segment_open(int directory_fd, const char *name);
 
+/* Whether it is a regular file that starts as a segment does, whatever its name. */
+bool is_segment(const char *path);
+
 void segment_put_header(FILE *out, uint64_t interval_ns);
 
 /* Write the entry for @text. @old is the text of the entry before it, or "". */

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options -f, --since and --until. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "history/segment.h"
 #include "history/span.h"
+#include "host/places.h"
 #include "select/input.h"
 #include "util/message.h"
 #include "util/schedule.h"
@@ -46,12 +49,24 @@ void span_resolve(struct span *span)
 		die("there is no history in " DEFAULT_HISTORY ": start the service iotally-recorder, or name one with -f");
 }
 
+bool is_stored_operand(const char *operand)
+{
+	struct segment *segments;
+	ssize_t count;
+
+	if (!operand || !names_history(operand))
+		return is_file_operand(operand);
+	count = segment_list(operand, &segments);
+	free(segments);
+	return count > 0 && !names_a_device(operand);
+}
+
 int span_operands(struct span *span, struct schedule *schedule, int argc, char **argv)
 {
 	int nr_devices = schedule_parse(schedule, argv + optind, argc - optind);
 
 	/* With an interval, a file stands for its device, and reading it might hang. */
-	if (!span->path && nr_devices && !schedule->interval_ns && is_file_operand(argv[optind])) {
+	if (!span->path && nr_devices && !schedule->interval_ns && is_stored_operand(argv[optind])) {
 		span->path = argv[optind++];
 		nr_devices--;
 	}

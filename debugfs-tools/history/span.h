@@ -47,6 +47,9 @@ bool span_resolve_if_stored(struct span *span);
  */
 int span_operands(struct span *span, struct schedule *schedule, int argc, char **argv);
 
+/* As is_file_operand(), and also true of a directory that holds a history. */
+bool is_stored_operand(const char *operand);
+
 /* Whether a file operand is a directory. */
 bool names_history(const char *path);
 

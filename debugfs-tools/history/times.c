@@ -100,18 +100,25 @@ static time_t moment(const struct typed_time *time, int days, bool later)
 	return found;
 }
 
-/* A time of day alone is the first from @from on, or if that is 0, the last up to @now. */
+/*
+ * A time of day alone is the first from @from on, or if that is 0, the last up to @now. One that
+ * came twice on its day is also the first from @from on, or else the @later or the earlier one.
+ */
 static time_t place(const struct typed_time *time, time_t now, time_t from, bool later)
 {
 	int near = from ? (from - now) / SECONDS_PER_DAY : 0;
 	time_t seconds = -1;
 
-	if (time->has_day)
-		return moment(time, 0, later);
+	if (time->has_day) {
+		seconds = moment(time, 0, false);
+		return (from ? seconds < from : later) ? moment(time, 0, true) : seconds;
+	}
 	for (int days = -2; days <= 3; days++) {
-		seconds = moment(time, from ? near + days : -days, later);
-		if (seconds >= 0 && (from ? seconds >= from : seconds <= now))
-			break;
+		for (int turn = 0; turn < 2; turn++) {
+			seconds = from ? moment(time, near + days, turn) : moment(time, -days, !turn);
+			if (seconds >= 0 && (from ? seconds >= from : seconds <= now))
+				return seconds;
+		}
 	}
 	return seconds;
 }

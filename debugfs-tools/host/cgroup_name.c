@@ -13,6 +13,7 @@
  * directory, kubepods-CLASS-podUID.slice:cri-containerd:ID. A directory such as
  * crio-conmon-ID.scope holds the container's monitor, and is no container.
  */
+#include <limits.h>
 #include <regex.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -20,25 +21,26 @@
 #include <string.h>
 
 #include "host/cgroup_name.h"
+#include "util/escape.h"
 #include "util/message.h"
+#include "util/output.h"
 
 /* The lengths at which `docker ps` cuts an id, and a uid's first dash. */
 #define SHORT_ID	12
 #define SHORT_UID	8
+#define UID_DIGITS	32
 
 #define HEX		"[0-9a-f]"
 
 #define RUNTIMES "docker-|cri-containerd-|nerdctl-|crio-|libpod-|libpod-payload-|.*\\.slice:.*:"
 
-enum pattern { CONTAINER, POD, UNIT };
+enum pattern { CONTAINER, POD };
 
 /* The second group of each pattern is the name that it finds. */
 static const char *const patterns[] = {
 	[CONTAINER] = "^(" RUNTIMES ")?(" HEX "{64})(\\.scope)?$",
 	/* A static pod's uid is a hash, without dashes. */
 	[POD] = "^(.*kubepods.*-)?pod(" HEX "{8}([-_]?" HEX "{4}){4}" HEX "{8})(\\.slice(:.*)?)?$",
-	/* systemd puts "_" before a name that could be taken for a file of the kernel's. */
-	[UNIT] = "^(_?)(.+\\.(service|scope|slice|socket|mount|swap))$",
 };
 
 /* Allocated: the name that @pattern finds in @directory, or NULL. */
@@ -48,12 +50,28 @@ static char *find(enum pattern pattern, const char *directory)
 	static bool ready[ARRAY_SIZE(patterns)];
 	regmatch_t groups[3];
 
+	/* Most directories are too short to hold an id, and a match takes long. */
+	if (strlen(directory) < UID_DIGITS)
+		return NULL;
 	if (!ready[pattern] && regcomp(&compiled[pattern], patterns[pattern], REG_EXTENDED))
 		die("out of memory");
 	ready[pattern] = true;
 	if (regexec(&compiled[pattern], directory, ARRAY_SIZE(groups), groups, 0))
 		return NULL;
 	return allocated(strndup(directory + groups[2].rm_so, groups[2].rm_eo - groups[2].rm_so));
+}
+
+/* Allocated: the unit that @directory is named after, or NULL. */
+static char *find_unit(const char *directory)
+{
+	static const char *const types[] = { ".service", ".scope", ".slice", ".socket", ".mount", ".swap" };
+	const char *type = strrchr(directory, '.');
+
+	/* systemd puts "_" before a name that could be taken for a file of the kernel's. */
+	for (size_t i = 0; type && type > directory && i < ARRAY_SIZE(types); i++)
+		if (!strcmp(type, types[i]))
+			return allocated(strdup(directory + (*directory == '_' && type > directory + 1)));
+	return NULL;
 }
 
 /* Turn each \xNN but \x00 into its byte. */
@@ -107,7 +125,7 @@ static bool add_ids(struct cgroup_name *name, const char *directory, const char 
 /* Whether @unit is a slice and @rest starts with a unit, whose name is enough. */
 static bool only_groups(const char *unit, const char *rest)
 {
-	char *next = allocated(strndup(rest, strcspn(rest, "/"))), *inner = find(UNIT, next);
+	char *next = allocated(strndup(rest, strcspn(rest, "/"))), *inner = find_unit(next);
 	bool groups = unit && inner && !strcmp(strrchr(unit, '.'), ".slice");
 
 	free(inner);
@@ -115,14 +133,21 @@ static bool only_groups(const char *unit, const char *rest)
 	return groups;
 }
 
-struct cgroup_name cgroup_name_parse(const char *path)
+static void put_name(FILE *list, const char *text, int most)
+{
+	if (text && *text)
+		fprintf(list, "%.*s%c", most, text, '\0');
+}
+
+/* With a @list, the names of the cgroup and of each ancestor are written to it. */
+static struct cgroup_name parse(const char *path, FILE *list)
 {
 	char *copy = allocated(strdup(path)), *rest = copy, *directory;
 	struct cgroup_name name = {};
 	const char *parent = "";
 
 	while (*path == '/' && (directory = strtok_r(rest, "/", &rest))) {
-		char *unit = find(UNIT, directory);
+		char *unit = find_unit(directory);
 
 		if (unit) {
 			unescape_unit(unit);
@@ -132,10 +157,37 @@ struct cgroup_name cgroup_name_parse(const char *path)
 			replace(&name.text, format_text("%s%s%s", name.text ?: "",
 							name.text || !unit ? "/" : "", unit ?: directory));
 		parent = directory;
+		if (!list)
+			continue;
+		put_name(list, name.text, INT_MAX);
+		put_name(list, name.unit, INT_MAX);
+		put_name(list, name.container_id, INT_MAX);
+		put_name(list, name.container_id, SHORT_ID);
+		put_name(list, name.pod_uid, INT_MAX);
 	}
 	free(copy);
 	name.text = name.text ?: allocated(strdup(path));
 	return name;
+}
+
+struct cgroup_name cgroup_name_parse(const char *path)
+{
+	return parse(path, NULL);
+}
+
+char *cgroup_other_names(const char *path)
+{
+	struct cgroup_name name;
+	struct buffer list;
+	char *typed = unescape(path);
+
+	name = parse(path, buffer_open(&list));
+	/* systemd's own escapes, as in a path from the shell, read like those of an output. */
+	put_name(list.file, name.unit ? typed : NULL, INT_MAX);
+	fputc('\0', list.file);
+	cgroup_name_free(&name);
+	free(typed);
+	return buffer_close(&list);
 }
 
 void cgroup_name_free(struct cgroup_name *name)

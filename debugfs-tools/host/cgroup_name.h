@@ -21,4 +21,7 @@ struct cgroup_name {
 struct cgroup_name cgroup_name_parse(const char *path);
 void cgroup_name_free(struct cgroup_name *name);
 
+/* An iotally_namer: each name that an output has for the cgroup or for an ancestor. */
+char *cgroup_other_names(const char *path);
+
 #endif /* IOTALLY_CGROUP_NAME_H */

@@ -15,7 +15,6 @@
 
 #include "host/identity.h"
 #include "source/disk.h"
-#include "util/escape.h"
 #include "util/message.h"
 #include "util/units.h"
 
@@ -106,8 +105,8 @@ static void inquire(struct inquiry *inquiry)
 		}
 		if (read(ends[0], packet, sizeof(packet)) <= 0)
 			break;
-		entry->model = escape(packet, ESCAPE_UTF8);
-		entry->serial = escape(packet + strlen(packet) + 1, ESCAPE_UTF8);
+		entry->model = allocated(strdup(packet));
+		entry->serial = allocated(strdup(packet + strlen(packet) + 1));
 	}
 	close(ends[0]);
 }
@@ -121,7 +120,7 @@ static void read_wwid(struct identity *entry, const struct iotally_device *devic
 		return;
 	wwid = iotally_device_wwid(device);
 	free(entry->wwid);
-	entry->wwid = wwid ? escape(wwid, ESCAPE_UTF8) : NULL;
+	entry->wwid = wwid ? allocated(strdup(wwid)) : NULL;
 }
 
 /* Both are in the order of ids. What is not taken over belongs to devices that are gone. */

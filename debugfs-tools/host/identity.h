@@ -7,7 +7,7 @@
 
 struct identity {
 	uint64_t id;
-	/* Printable UTF-8; NULL until the disk has answered. */
+	/* Not escaped; NULL until the disk has answered. */
 	char *model, *serial;
 	/* The same, or the UUID of a volume; NULL if there is none. */
 	char *wwid;

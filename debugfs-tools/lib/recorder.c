@@ -170,6 +170,7 @@ static size_t put_devices(FILE *out, const struct iotally_selection *selection,
 		if (device) {
 			put_pair(out, "dm_name", iotally_device_dm_name(device));
 			put_pair(out, "identity", iot_sysfs_identity(device));
+			put_pair(out, "condition", iotally_device_condition(device));
 			put_lower(out, device);
 		}
 		fputc('\n', out);

@@ -6,8 +6,7 @@
 #include "host/cgroup_name.h"
 #include "metrics/exporter.h"
 #include "select/select.h"
-#include "source/disk.h"
-#include "source/values.h"
+#include "source/source.h"
 #include "util/escape.h"
 #include "util/message.h"
 
@@ -26,6 +25,12 @@ static const struct family build_family = {
 static const struct family waiting_family = {
 	.name = "iotally_disks_waiting",
 	.help = "Disks that are not counted until the module finds memory for them",
+	.type = FAMILY_GAUGE,
+};
+
+static const struct family state_family = {
+	.name = "iotally_device_state",
+	.help = "1 while a device is suspended, degraded, a failed leg, or uncounted",
 	.type = FAMILY_GAUGE,
 };
 
@@ -155,33 +160,36 @@ static void add_label(struct sample *sample, const char *name, const char *value
 		sample->labels[sample->nr_labels++] = (struct label){ name, value };
 }
 
+/* For a @value that is not escaped yet. The sample is then for add_and_free(). */
+static void add_raw_label(struct sample *sample, const char *name, const char *value)
+{
+	if (value && *value)
+		add_label(sample, name, escape(value, ESCAPE_UTF8));
+}
+
+/* All labels but the first came from add_raw_label(). */
+static void add_and_free(struct scrape *scrape, const struct family *family, struct sample *sample)
+{
+	encoder_add(&scrape->encoder, family, sample);
+	for (size_t i = 1; i < sample->nr_labels; i++)
+		free((char *)sample->labels[i].value);
+}
+
 static void export_info(struct scrape *scrape, const struct family *family, const struct exported *subject)
 {
 	const struct iotally_device *device = subject->device;
-	char *dm_name = escape(iotally_device_dm_name(device) ?: "", ESCAPE_UTF8);
-	char *layer = escape(iotally_device_attr(device, "layer") ?: "", ESCAPE_UTF8);
-	char *source = escape(iotally_source_name(iotally_device_source(device)), ESCAPE_UTF8);
 	struct sample sample = { .reading.value = 1 };
-	char *attrs[ARRAY_SIZE(sample.labels)];
-	size_t nr_attrs = 0;
 
 	add_label(&sample, subject->metrics->label, subject->name);
-	add_label(&sample, "dm_name", dm_name);
-	add_label(&sample, "layer", layer);
-	add_label(&sample, "model", subject->identity->model);
-	add_label(&sample, "serial", subject->identity->serial);
-	add_label(&sample, "source", source);
-	add_label(&sample, "wwid", subject->identity->wwid);
-	for (const char *const *pair = subject->metrics->info_attrs; pair && *pair; pair += 2) {
-		attrs[nr_attrs] = escape(iotally_device_attr(device, pair[1]) ?: "", ESCAPE_UTF8);
-		add_label(&sample, pair[0], attrs[nr_attrs++]);
-	}
-	encoder_add(&scrape->encoder, family, &sample);
-	while (nr_attrs)
-		free(attrs[--nr_attrs]);
-	free(source);
-	free(layer);
-	free(dm_name);
+	add_raw_label(&sample, "dm_name", iotally_device_dm_name(device));
+	add_raw_label(&sample, "layer", iotally_device_attr(device, "layer"));
+	add_raw_label(&sample, "model", subject->identity->model);
+	add_raw_label(&sample, "serial", subject->identity->serial);
+	add_raw_label(&sample, "source", iotally_source_name(iotally_device_source(device)));
+	add_raw_label(&sample, "wwid", subject->identity->wwid);
+	for (const char *const *pair = subject->metrics->info_attrs; pair && *pair; pair += 2)
+		add_raw_label(&sample, pair[0], iotally_device_attr(device, pair[1]));
+	add_and_free(scrape, family, &sample);
 }
 
 /* A disabled device is not known to be idle. */
@@ -194,21 +202,32 @@ static void export_enabled(struct scrape *scrape, const struct family *family, c
 		encoder_add(&scrape->encoder, family, &sample);
 }
 
-static void export_cgroup_info(struct scrape *scrape, const char *path)
+static void export_state(struct scrape *scrape, const struct exported *subject)
 {
-	struct cgroup_name name = cgroup_name_parse(path);
-	char *text = escape(name.text, ESCAPE_UTF8), *unit = escape(name.unit ?: "", ESCAPE_UTF8);
+	const char *state = iotally_device_is_enabled(subject->device) ? device_state(subject->device) : NULL;
 	struct sample sample = { .reading.value = 1 };
 
-	add_label(&sample, "cgroup", path);
-	add_label(&sample, "container_id", name.container_id);
-	add_label(&sample, "name", text);
-	add_label(&sample, "pod_uid", name.pod_uid);
-	add_label(&sample, "unit", unit);
-	encoder_add(&scrape->encoder, &cgroup_family, &sample);
-	free(unit);
-	free(text);
+	if (!state)
+		return;
+	add_label(&sample, subject->metrics->label, subject->name);
+	add_raw_label(&sample, "state", state);
+	add_and_free(scrape, &state_family, &sample);
+}
+
+static void export_cgroup_info(struct scrape *scrape, const char *label)
+{
+	char *path = unescape(label);
+	struct cgroup_name name = cgroup_name_parse(path);
+	struct sample sample = { .reading.value = 1 };
+
+	add_label(&sample, "cgroup", label);
+	add_raw_label(&sample, "container_id", name.container_id);
+	add_raw_label(&sample, "name", name.text);
+	add_raw_label(&sample, "pod_uid", name.pod_uid);
+	add_raw_label(&sample, "unit", name.unit);
+	add_and_free(scrape, &cgroup_family, &sample);
 	cgroup_name_free(&name);
+	free(path);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -312,6 +331,8 @@ static void export_devices(struct scrape *scrape, const struct family_list *list
 {
 	for (struct exported *first = scrape->subjects; first < scrape->subjects + scrape->nr_subjects;)
 		first = export_identities(scrape, first);
+	for_each_subject(subject, scrape)
+		export_state(scrape, subject);
 	if (exporter_children(scrape->exporter) & IOTALLY_CGROUPS)
 		export_cgroups(scrape);
 	for (size_t i = 0; i < list->count; i++)

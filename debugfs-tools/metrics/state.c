@@ -23,8 +23,9 @@ static struct json_object *entry_to_json(const struct entry *entry)
 
 	json_set(map, "device", json_count(entry->device));
 	json_set(map, "kind", json_text(iotally_scope_name(entry->kind)));
+	/* A label is escaped already. */
 	if (entry->label)
-		json_set(map, "label", json_text(entry->label));
+		json_set(map, "label", allocated(json_object_new_string(entry->label)));
 	else
 		json_set(map, "key", json_count(entry->key));
 	cells = json_set(map, "cells", json_list());
@@ -97,7 +98,13 @@ static bool read_entry(struct ledger *ledger, struct json_object *map)
 	if (!device || !entry.kind || !label == !key ||
 	    !read_cells(&entry.tally, member(map, "cells", json_type_array)))
 		return false;
-	entry.label = label ? escape(label, ESCAPE_UTF8) : NULL;
+	if (label) {
+		/* This changes only a label that is not printable. */
+		char *path = unescape(label);
+
+		entry.label = escape(path, ESCAPE_UTF8);
+		free(path);
+	}
 	entries_append(label ? &ledger->accounts : &ledger->children, entry);
 	return true;
 }

@@ -9,6 +9,7 @@
 
 #include "host/places.h"
 #include "select/input.h"
+#include "select/scopes.h"
 #include "util/doubt.h"
 #include "util/message.h"
 
@@ -123,6 +124,7 @@ struct iotally_snapshot *latest_window(const char *path, const struct iotally_se
 	struct iotally_snapshot *snapshot = latest_snapshot(path, selection);
 	struct iotally_snapshot *window = must(iotally_window_since_reset(snapshot));
 
+	check_cgroups(selection, snapshot);
 	iotally_snapshot_free(snapshot);
 	return window;
 }
@@ -133,6 +135,7 @@ void schedule_watch(struct schedule *schedule, const struct iotally_selection *s
 	struct iotally_snapshot *earlier = latest_snapshot(NULL, selection);
 	sigset_t none;
 
+	check_cgroups(selection, earlier);
 	sigemptyset(&none);
 	while (schedule_next(schedule)) {
 		struct iotally_snapshot *later, *window = NULL;

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/cgroup_name.h"
 #include "select/scopes.h"
 #include "select/select.h"
 #include "source/disk.h"
+#include "util/escape.h"
 #include "util/message.h"
 
 /* What the module says of its cgroups, and what that means for the user. */
@@ -21,12 +23,27 @@ static const struct {
 	  "the file has no cgroups: the kernel was built without CONFIG_BLK_CGROUP" },
 };
 
+static void add_cgroup(struct iotally_selection *selection, const char *operand)
+{
+	char *glob = unescape(operand);
+
+	iotally_selection_set_namer(selection, cgroup_other_names);
+	check(iotally_selection_add_cgroup(selection, glob));
+	free(glob);
+}
+
+void check_cgroups(const struct iotally_selection *selection, const struct iotally_snapshot *snapshot)
+{
+	if (!lacks_children(snapshot, IOTALLY_SCOPE_CGROUP))
+		check(iotally_selection_check_cgroups(selection, snapshot));
+}
+
 bool scope_option(struct iotally_selection *selection, int key)
 {
 	if (key == OPTION_CGROUP && !*optarg)
 		die_usage("--cgroup needs a path or a glob, such as /system.slice or 'docker-*'");
 	if (key == OPTION_CGROUP)
-		check(iotally_selection_add_cgroup(selection, optarg));
+		add_cgroup(selection, optarg);
 	else if (key == OPTION_CGROUPS || key == 'p')
 		iotally_selection_set_children(selection, iotally_selection_children(selection) |
 					       (key == 'p' ? IOTALLY_PARTITIONS : IOTALLY_CGROUPS));

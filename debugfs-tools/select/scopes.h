@@ -28,6 +28,9 @@ bool scope_option(struct iotally_selection *selection, int key);
  */
 unsigned int say_missing_scopes(const struct iotally_snapshot *snapshot, unsigned int kinds);
 
+/* Die if a --cgroup matches nothing. Where no cgroups are counted, say_missing_scopes() tells why. */
+void check_cgroups(const struct iotally_selection *selection, const struct iotally_snapshot *snapshot);
+
 #define KEYED_KINDS	(IOTALLY_PARTITIONS | IOTALLY_CGROUPS)
 
 /* The kinds of children to show of @device. An operand may name a partition that only a file has. */

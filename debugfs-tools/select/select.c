@@ -18,7 +18,7 @@ static void say_choice(const char *operand, const char *verb)
 	char *list = NULL;
 
 	for (size_t i = 0; snapshot && (device = next_selected(snapshot, one, &i));) {
-		char *label = device_label(device, WHOLE_DEVICE), *before = list;
+		char *label = device_names(device), *before = list;
 
 		list = format_text("%s%s%s", before ?: "", before ? ", " : "", label);
 		free(before);

@@ -32,6 +32,13 @@ const struct iotally_field *operation_field(const struct iotally_device *device,
 	return operation_field_in(device, WHOLE_DEVICE, operation, family);
 }
 
+bool is_uncounted(const struct iotally_device *disk, enum operation operation)
+{
+	const struct iotally_field *ios = operation_field(disk, operation, DISK_IOS);
+
+	return ios && isnan(real_value(disk, WHOLE_DEVICE, ios));
+}
+
 double queue_mean_ns(const struct iotally_device *device, struct scope queue)
 {
 	double timed = value_of(device, queue, DISK_IOS) - value_of(device, queue, DISK_QUEUE_UNTIMED);
@@ -53,21 +60,6 @@ bool disks_lack_latency(const struct iotally_snapshot *snapshot)
 	for (size_t i = 0; (device = iotally_snapshot_device(snapshot, i)); i++)
 		if (iotally_device_is_disk(device) && !find_field(device, WHOLE_DEVICE, "read_" DISK_LATENCY))
 			return true;
-	return false;
-}
-
-bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count)
-{
-	const struct iotally_source *source;
-
-	for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++) {
-		const char *text = iotally_source_attr(source, "waiting");
-
-		if (text) {
-			*count = strtoull(text, NULL, 10);
-			return true;
-		}
-	}
 	return false;
 }
 

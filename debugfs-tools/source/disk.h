@@ -45,20 +45,21 @@ double operation_value_in(const struct iotally_device *device, struct scope scop
 const struct iotally_field *operation_field(const struct iotally_device *device,
 					    enum operation operation, const char *family);
 
+/* Whether the module cannot see all of these I/Os of the disk, as with swap on zram on some kernels. */
+bool is_uncounted(const struct iotally_device *disk, enum operation operation);
+
 /* The mean service time of a hardware queue. */
 double queue_mean_ns(const struct iotally_device *device, struct scope queue);
 
 /* The age of the oldest I/O that is not complete, as far as the module can see it. */
 double oldest_io_ns(const struct iotally_device *device);
 
-/* disk_troubles.c */
+/* disk/troubles.c: these two are for struct source. */
+const char *disk_state(const struct iotally_device *disk);
 void disk_find_troubles(const struct iotally_device *disk, struct trouble troubles[MAX_TROUBLES]);
 
 /* Whether the snapshot has disks without the latency fields, as a file of version 1.0 has. */
 bool disks_lack_latency(const struct iotally_snapshot *snapshot);
-
-/* How many disks the module has no memory for yet. False if it does not tell. */
-bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count);
 
 /* For struct source. */
 struct unfinished disk_unfinished(const struct iotally_device *disk, const char *field);

@@ -62,6 +62,13 @@ const struct known_field *find_any_known_field(const char *name)
 	return known;
 }
 
+const char *device_state(const struct iotally_device *device)
+{
+	if (!iotally_device_is_enabled(device))
+		return "disabled";
+	return source_of(device)->state ? source_of(device)->state(device) : NULL;
+}
+
 enum field_role field_role(const struct iotally_device *device, const struct iotally_field *field)
 {
 	for (const struct known_field *known = source_of(device)->fields; known->name; known++)
@@ -91,4 +98,19 @@ double longest_wait_ns(const struct iotally_device *device, struct scope scope)
 		if (iotally_field_kind(field) == IOTALLY_KIND_LATENCY)
 			longest = fmax(longest, histogram_percentile(get_histogram(device, scope, field), 100));
 	return longest;
+}
+
+bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count)
+{
+	const struct iotally_source *source;
+
+	for (size_t i = 0; (source = iotally_snapshot_source(snapshot, i)); i++) {
+		const char *text = iotally_source_attr(source, "waiting");
+
+		if (text) {
+			*count = strtoull(text, NULL, 10);
+			return true;
+		}
+	}
+	return false;
 }

@@ -71,10 +71,16 @@ struct slow_key {
 	bool is_text;
 };
 
-/* Something that is wrong with a device. Of two of one kind, the larger is the worse. */
+/**
+ * struct trouble - something that is wrong with a device
+ * @size: of two of one kind, the larger is the worse
+ * @sentence: allocated, or NULL if the device has none of this kind
+ * @adds_up: it is told from counters, so a total shows it as well as an interval does
+ */
 struct trouble {
 	double size;
 	char *sentence;
+	bool adds_up;
 };
 
 #define MAX_TROUBLES	8
@@ -93,23 +99,27 @@ struct sort_key {
  * @heading: of the devices' names
  * @columns: of a device
  * @layouts: lists of those
+ * @added: the time that a layer of a stack adds; NULL if its devices do not stack
+ * @stack_layouts: in place of @layouts while a stack is shown. They may name @added.
  * @load: the one of them, a percentage, by which devices are ordered
  * @row_columns: of a cgroup, over its usages
  * @row_layouts: lists of those
  * @failing_row_layouts: in their place while a cgroup has errors, unless NULL
  * @sort_keys: the first is the default order
- * @weigh: fill in the usages that list_usages() gave for some devices of a window
+ * @weigh: fill in the usages of all its devices in a window, of which those of @counted are shown
  * @find_troubles: fill in those that a device has. Each kind keeps its index.
  * @caveat: a sentence if the rows of several devices are only a guess, or NULL; may be NULL
  */
 struct source_top {
 	const char *heading;
 	const struct column *columns;
-	const char *layouts[NR_LAYOUTS], *load;
+	const char *layouts[NR_LAYOUTS];
+	const struct column *added;
+	const char *stack_layouts[NR_LAYOUTS], *load;
 	const struct column *row_columns;
 	const char *row_layouts[NR_LAYOUTS], *failing_row_layouts[NR_LAYOUTS];
 	const struct sort_key *sort_keys;
-	void (*weigh)(const struct iotally_snapshot *window, const struct iotally_device *const *devices,
+	void (*weigh)(const struct iotally_snapshot *window, const struct iotally_device *const *counted,
 		      struct usage *usages);
 	void (*find_troubles)(const struct iotally_device *device, struct trouble troubles[MAX_TROUBLES]);
 	const char *(*caveat)(const struct iotally_snapshot *window, const struct iotally_device *device);
@@ -122,6 +132,8 @@ struct source_top {
  * @list: the key of their list in JSON
  * @children: the kinds that its devices can have, of enum iotally_children
  * @fields: those that have words or a role
+ * @gauges_are_waits: so the highest value of each is the worst, which a total keeps
+ * @state: a word for what keeps an enabled device's figures from telling all, or NULL; may be NULL
  * @oldest_wait_ns: the age of the oldest wait on a device that has not ended, or NAN
  * @failed_percent: how many of the events that a histogram times failed; may be NULL
  * @unfinished: the events that a field will count or time when they end; may be NULL
@@ -134,6 +146,8 @@ struct source {
 	const char *name, *noun, *list;
 	unsigned int children;
 	const struct known_field *fields;
+	bool gauges_are_waits;
+	const char *(*state)(const struct iotally_device *device);
 	double (*oldest_wait_ns)(const struct iotally_device *device);
 	double (*failed_percent)(const struct iotally_device *device, struct scope scope, const char *field);
 	struct unfinished (*unfinished)(const struct iotally_device *device, const char *field);
@@ -164,10 +178,16 @@ const struct known_field *find_known_field(const struct source *source, const ch
 /* The same among all sources but drivers, whose fields are their own. */
 const struct known_field *find_any_known_field(const char *name);
 
+/* "disabled", or its source's word, or NULL. */
+const char *device_state(const struct iotally_device *device);
+
 enum field_role field_role(const struct iotally_device *device, const struct iotally_field *field);
 
 /* Whether a device was read without a @kind of children that its source can have. */
 bool lacks_children(const struct iotally_snapshot *snapshot, enum iotally_scope kind);
+
+/* How many disks the module has no memory for yet. False if it does not tell. */
+bool disks_waiting(const struct iotally_snapshot *snapshot, uint64_t *count);
 
 /* The longest wait on a device or in one of its scopes that ended in the window, or NAN. */
 double longest_wait_ns(const struct iotally_device *device, struct scope scope);

@@ -6,21 +6,22 @@
 #include "source/values.h"
 
 /**
- * struct usage - one cgroup on one device. The source's weigh() sets those from @is_used on.
+ * struct usage - one cgroup on one device. The source's weigh() sets those from @is_counted on.
  * @path: the cgroup's, or the name of a reserved row
  * @device: the device
  * @scope: the cgroup's on @device
+ * @is_counted: @device is one of those whose figures the rows show
  * @is_used: the cgroup did something there that counts on no other device
  * @direct: the fraction of each operation that counts there, and not on another device
  * @time_ns: the time that this took
- * @blame_ns: what goes into the cgroup's share
+ * @blame_ns: what goes into the cgroup's share, on any device
  * @errors: how much of it failed, or NAN
  */
 struct usage {
 	const char *path;
 	const struct iotally_device *device;
 	struct scope scope;
-	bool is_used;
+	bool is_counted, is_used;
 	double direct[NR_OPERATIONS];
 	double time_ns, blame_ns, errors;
 };

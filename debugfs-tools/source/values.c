@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/source.h"
 #include "source/values.h"
 #include "util/message.h"
 #include "util/units.h"
@@ -134,7 +135,7 @@ double histogram_percentile(const struct iotally_histogram *histogram, double pe
 
 bool is_quiet(const struct iotally_device *device)
 {
-	return iotally_device_is_idle(device) && iotally_device_is_enabled(device);
+	return iotally_device_is_idle(device) && !device_state(device);
 }
 
 char *qualified_name(const struct iotally_field *field)
@@ -181,14 +182,20 @@ static char *scope_label(const struct iotally_device *device, struct scope scope
 	return label;
 }
 
-char *device_label(const struct iotally_device *device, struct scope scope)
+char *device_names(const struct iotally_device *device)
 {
 	const char *dm_name = iotally_device_dm_name(device);
-	char *place = scope_label(device, scope), *label;
 
-	label = format_text("%s%s%s%s%s%s", iotally_device_name(device),
-			    dm_name ? " (" : "", dm_name ?: "", dm_name ? ")" : "", place,
-			    iotally_device_is_enabled(device) ? "" : " (disabled)");
+	return format_text(dm_name ? "%s (%s)" : "%s", iotally_device_name(device), dm_name);
+}
+
+char *device_label(const struct iotally_device *device, struct scope scope)
+{
+	char *names = device_names(device), *place = scope_label(device, scope), *label;
+	const char *state = device_state(device);
+
+	label = format_text(state ? "%s%s (%s)" : "%s%s", names, place, state);
 	free(place);
+	free(names);
 	return label;
 }

@@ -91,7 +91,7 @@ double per_second(const struct iotally_device *device, double value);
 double histogram_mean(const struct iotally_histogram *histogram);
 double histogram_percentile(const struct iotally_histogram *histogram, double percent);
 
-/* Whether an output without idle devices leaves it out. It must show a disabled one. */
+/* Whether an output without idle devices leaves it out. It must show one that has a state. */
 bool is_quiet(const struct iotally_device *device);
 
 /* Allocated: the field's name, after "queues." or the like if it is of a child. */
@@ -104,7 +104,10 @@ char *with_label(const char *name, const struct iotally_device *device,
 /* Allocated: the name of a partition or cgroup, and whether it is removed. */
 char *child_title(const struct iotally_device *device, struct scope scope);
 
-/* Allocated: the name, with the dm name, the child, and whether it is disabled. */
+/* Allocated: the name, with the dm name. */
+char *device_names(const struct iotally_device *device);
+
+/* The same, with the child and the state. */
 char *device_label(const struct iotally_device *device, struct scope scope);
 
 #endif /* IOTALLY_VALUES_H */

@@ -20,9 +20,27 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, instance: h, device: sda }
             exp_annotations:
-              summary: sda on h has not completed an I/O for 1m 5s
+              summary: sda on h has kept an I/O waiting for 1m 5s
               description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
       - { eval_time: 4m, alertname: IotallyDiskHung }
+
+  - name: a volume that stays suspended alerts, and a moment of it does not
+    interval: 1m
+    input_series:
+      - series: iotally_device_state{instance="h", device="dm-0", state="suspended"}
+        values: 1x3
+      - series: iotally_device_state{instance="h", device="dm-1", state="suspended"}
+        values: _ 1 stale
+      - series: iotally_device_state{instance="h", device="md0", state="degraded"}
+        values: 1x3
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: IotallyVolumeSuspended
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, device: dm-0, state: suspended }
+            exp_annotations:
+              summary: dm-0 on h is suspended
+              description: All I/O to it waits. If no LVM or cryptsetup command is at work on it, run dmsetup resume.
 
   - name: I/O that is stuck before the driver alerts once, and so does a frozen queue
     interval: 1m
@@ -45,15 +63,15 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, instance: h, device: dm-0 }
             exp_annotations:
-              summary: dm-0 on h has not completed an I/O for 40s
+              summary: dm-0 on h has kept an I/O waiting for 40s
               description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
           - exp_labels: { severity: critical, instance: h, device: sda }
             exp_annotations:
-              summary: sda on h has not completed an I/O for 50s
+              summary: sda on h has kept an I/O waiting for 50s
               description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
           - exp_labels: { severity: critical, instance: h, device: sdb }
             exp_annotations:
-              summary: sdb on h has not completed an I/O for 45s
+              summary: sdb on h has kept an I/O waiting for 45s
               description: Read the kernel's log. On a stack of devices, the lowest one that alerts is the cause.
       - { eval_time: 2m, alertname: IotallyDiskHung }
 

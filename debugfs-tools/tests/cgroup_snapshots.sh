@@ -6,8 +6,9 @@
 #	disk NAME [KEY=VALUE...]	the disk's id is its position
 #	PATH [KEY=VALUE...]		a cgroup on that disk, with %XX escapes
 # A cgroup has reads, writes and errors a second, each of kib KiB, which take ms milliseconds
-# after being held for held_ms. A disk has the sum of these, and the gauges pending, oldest and
-# frozen. Any other key goes into the record.
+# after being held for held_ms. A disk has the sum of these, and the gauges pending, oldest,
+# in_flight, issued (the age of the oldest in flight) and frozen.
+# Any other key goes into the record.
 cgroup_snapshot() {
 	awk -v second="$1" '
 	function field(scope, name, kind, unit, family, label, value) {
@@ -27,7 +28,7 @@ cgroup_snapshot() {
 		for (i = first; i <= NF; i++) {
 			split($i, pair, "=")
 			key[pair[1]] = pair[2]
-			if (pair[1] !~ /^(reads|writes|errors|kib|ms|held_ms|pending|oldest|frozen)$/)
+			if (pair[1] !~ /^(reads|writes|errors|kib|ms|held_ms|pending|oldest|in_flight|issued|frozen)$/)
 				record = record " " $i
 		}
 	}
@@ -87,6 +88,8 @@ cgroup_snapshot() {
 		field("device", "busy_ns", "counter", "ns")
 		field("device", "pending", "gauge", "count")
 		field("device", "oldest_pending_ns", "gauge", "ns")
+		field("device", "in_flight", "gauge", "count")
+		field("device", "oldest_in_flight_ns", "gauge", "ns")
 		field("device", "frozen_ns", "gauge", "ns")
 	}
 	$1 == "disk" {
@@ -96,6 +99,8 @@ cgroup_snapshot() {
 		print " reset_ns=0 type=mq" ("layer" in key ? "" : " layer=disk") record
 		sums["pending"] = key["pending"]
 		sums["oldest_pending_ns"] = key["oldest"] * 1e9
+		sums["in_flight"] = key["in_flight"]
+		sums["oldest_in_flight_ns"] = key["issued"] * 1e9
 		sums["frozen_ns"] = key["frozen"] * 1e9
 		next
 	}

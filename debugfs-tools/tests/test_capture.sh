@@ -66,7 +66,7 @@ test_filters() {
 	same "$(ios --errors)" "vdb read 1000000 512 EIO /"
 	same "$(ios -s 1s)" "slow read 0 4096 null /"
 	same "$(ios --op discard,flush nullb1 | cut -d ' ' -f 2 | xargs)" "flush discard"
-	same "$(ios --cgroup db.slice | wc -l) $(ios --cgroup web | wc -l)" "5 0"
+	same "$(ios --cgroup db.slice | wc -l)" 5
 	same "$(ios -n 2 --op read | cut -d ' ' -f 1 | xargs)" "slow vdb"
 	for name in dm-0 /dev/dm-0 vg-data /dev/mapper/vg-data 'vg-*'; do
 		same "$(ios "$name" | cut -d ' ' -f 1 | uniq -c | xargs)" "3 dm-0"

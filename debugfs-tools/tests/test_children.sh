@@ -51,8 +51,7 @@ test_a_glob_keeps_cgroups_and_their_descendants() {
 	same "$(paths --cgroups)" '/job \x1b[2J /system.slice /system.slice/db.service (removed)'
 	same "$(paths --cgroup /system.slice)" "/system.slice /system.slice/db.service"
 	same "$(paths --cgroup 'db.*' --cgroup '/job*')" '/job \x1b[2J /system.slice/db.service'
-	same "$(paths --cgroup /system)" ""
-	has "$(iotally dump --cgroup /system "$FILE")" "^No cgroup that was asked for did any I/O"
+	refused 1 "no cgroup matches '/system'" dump --cgroup /system "$FILE"
 	refused 2 "--cgroup needs a path" stat --cgroup ''
 }
 

@@ -180,7 +180,7 @@ test_the_comparison_lists_what_got_worse_in_plain_words() {
 read I/Os per second 100 50 -50.0%
 read bytes per second 400KiB 200KiB -50.0%
 read errors 0 1 new
-oldest pending I/O at the end 0 3.00s new"
+oldest pending I/O 0 3.00s new"
 	has "$(iotally report base slow | squeeze)" '^read latency, p99 935us 4.08ms \+336.2%$'
 	has "$(iotally report base slow | squeeze)" '^write latency, mean 935us - missing$'
 	lacks "$(iotally report base base)" WORSE

@@ -103,7 +103,11 @@ TEST(a_time_of_day_ends_the_span_that_since_began)
 		{ "09:00", "10:00", "2026-12-25 10:00:00 +0100" },
 		{ "2026-07-01 03:00", "03:05", "2026-07-01 03:05:00 +0200" },
 		{ NULL, "10:00", "2026-12-24 10:00:00 +0100" },
-		{ "2026-10-25 02:10", "02:30", "2026-10-25 02:30:00 +0100" },
+		{ "2026-10-25 02:10", "02:30", "2026-10-25 02:30:00 +0200" },
+		{ "2026-10-25 02:10", "2026-10-25 02:30", "2026-10-25 02:30:00 +0200" },
+		{ "2026-10-25 02:40", "02:30", "2026-10-25 02:30:00 +0100" },
+		{ "2026-10-25 02:40", "2026-10-25 02:30", "2026-10-25 02:30:00 +0100" },
+		{ NULL, "2026-10-25 02:30", "2026-10-25 02:30:00 +0100" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -111,6 +115,21 @@ TEST(a_time_of_day_ends_the_span_that_since_began)
 
 		assert_null(parse_span(&span));
 		assert_string_equal(human_date(span.until_ns).text, cases[i][2]);
+	}
+}
+
+/* 02:29 came at 00:29 and at 01:29 UTC. It is 01:00, and then 08:00 UTC. */
+TEST(an_hour_that_came_twice_is_meant_once)
+{
+	static const uint64_t midnight = 1792886400, cases[][2] = { { 1, 0 }, { 8, 1 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct span span = { .since = "02:29", .until = "02:35" };
+
+		parse_span(&span);
+		assert_null(span_parse_times(&span, (midnight + 3600 * cases[i][0]) * NSEC_PER_SEC));
+		assert_int_equal(span.since_ns / NSEC_PER_SEC, midnight + 3600 * cases[i][1] + 29 * 60);
+		assert_int_equal(span.until_ns - span.since_ns, 6 * 60 * NSEC_PER_SEC);
 	}
 }
 
@@ -133,6 +152,7 @@ int main(void)
 		cmocka_unit_test(any_text_comes_back_whole),
 		cmocka_unit_test(times_are_read_as_people_type_them),
 		cmocka_unit_test(a_time_of_day_ends_the_span_that_since_began),
+		cmocka_unit_test(an_hour_that_came_twice_is_meant_once),
 		cmocka_unit_test(what_is_no_time_is_refused),
 	};
 

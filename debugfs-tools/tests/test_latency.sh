@@ -142,7 +142,7 @@ test_list_never_waits_for_a_hung_disk() {
 
 	timeout 60 iotally list 3>&- 4>&- 2>note | squeeze >table
 	has "$(<table)" '^nullb2 .* enabled \? \?$'
-	has "$(<table)" '^sdb .* enabled \? \?$'
+	has "$(<table)" '^sdb .* frozen \? \?$'
 	has "$(<table)" '^sdaa .* enabled S1$'
 	has "$(<note)" '^iotally: nullb2 seems hung'
 	same "$(timeout 60 iotally list --json 'sd*' 2>/dev/null | jq -c '[.devices[].serial]')" '["S1",null]'

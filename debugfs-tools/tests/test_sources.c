@@ -32,6 +32,7 @@ static void weigh(const struct iotally_snapshot *window __maybe_unused,
 {
 	for (; usage->path; usage++) {
 		usage->time_ns = value_of(usage->device, usage->scope, "sync_ns");
+		usage->is_counted = true;
 		usage->blame_ns = usage->time_ns;
 		usage->is_used = usage->time_ns > 0;
 	}
@@ -42,7 +43,7 @@ static void find_troubles(const struct iotally_device *device, struct trouble tr
 	double ns = oldest_wait_ns(device);
 
 	if (ns >= STALL_NS)
-		troubles[0] = (struct trouble){ ns, format_text("a task has waited %.0f s", ns / 1e9) };
+		troubles[0] = (struct trouble){ ns, .sentence = format_text("a task has waited %.0f s", ns / 1e9) };
 }
 
 static const struct source filesystems = {
@@ -57,6 +58,7 @@ static const struct source filesystems = {
 		{ "dirty_wait_ns", .words = "pause for dirty pages" },
 		{}
 	},
+	.gauges_are_waits = true,
 	.oldest_wait_ns = oldest_wait_ns,
 	.slow_keys = (const struct slow_key[]){
 		{ "latency_ns", "WAIT_MS", false }, { "file", "FILE", true }, {}
@@ -157,7 +159,7 @@ TEST(top_shows_the_source_that_it_is_given)
 	struct frame frame;
 
 	iotally_selection_set_children(choices.selection, IOTALLY_CGROUPS);
-	frame = frame_build(window_until(3), &choices, NULL);
+	frame = frame_build(window_until(3), &choices, NULL, NULL);
 	capture(stdout);
 	frame_print(&frame, &choices);
 	assert_string_equal(strchr(release(stdout), '\n'),
@@ -182,6 +184,8 @@ TEST(history_finds_its_worst_interval)
 	assert_int_equal(stored.count, 3);
 	assert_int_equal(stored.worst, 1);
 	assert_true(stored.worst_ns == 7e9);
+	assert_true(oldest_wait_ns(iotally_snapshot_device(stored.total, 1)) == 7e9);
+	assert_holds(stored.findings.items[0].trouble.sentence, "a task has waited 7 s");
 }
 
 static const char *slow_log_of(const struct source *source, bool json)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "helpers.h"
-#include "source/disk_columns.h"
+#include "source/disk/columns.h"
 #include "util/escape.h"
 
 TEST(figures_have_three_digits)

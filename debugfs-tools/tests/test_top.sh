@@ -20,12 +20,13 @@ names() {
 
 # 7,000, 2,800, 100 and 100 ms of service a second. 70, 14, 10 and 2 ms are in the buckets
 # -30, -49, -53 and -71, and the middle of bucket i is 2^((i - 0.5) / 8) s.
+# The disk adds those 10,000 ms to 360 I/Os.
 test_tables_name_the_writer_the_victim_and_the_throttled() {
 	busy_host | cgroup_recording >rec
 	same "$(iotally top -f rec | squeeze)" "2023-11-14 22:00:20 +0000, over 10.0s
-Device r/s w/s rMB/s wMB/s lat50 lat99 svc99 %util errs pending oldest
-sda 210.0 150.0 0.82 100.2 13.7ms 71.2ms 71.2ms 100.0 0 0 0
-dm-0 (vg-data) 210.0 100.0 0.82 100.0 13.7ms 71.2ms 71.2ms 100.0 0 0 0
+Device r/s w/s rMB/s wMB/s adds lat50 lat99 svc99 %util errs pending oldest
+dm-0 (vg-data) 210.0 100.0 0.82 100.0 0 13.7ms 71.2ms 71.2ms 100.0 0 0 0
+sda 210.0 150.0 0.82 100.2 27.8ms 13.7ms 71.2ms 71.2ms 100.0 0 0 0
 
 Cgroup r/s w/s rMB/s wMB/s lat50 lat99 throttled %svc %psi errs Device
 docker:4f797c539e6c 0.00 100.0 0.00 100.0 71.2ms 71.2ms 0 70.00 - 0 dm-0
@@ -71,10 +72,10 @@ test_io_through_a_stack_counts_once() {
 	/b reads=7
 	EOF
 	sed -i '/name=nvme0n1 /s/type=mq/type=head/' rec
-	same "$(column tps -f rec)" "/both=30 /a=20 /b=7"
-	same "$(column tps -f rec '*')" "/both=30 /a=20 /b=7"
+	same "$(column tps -f rec)" "/a=20 /both=30 /b=7"
+	same "$(column tps -f rec '*')" "/a=20 /both=30 /b=7"
 	same "$(column tps -f rec sda)" "/both=30 /a=15"
-	same "$(column tps -f rec sdb dm-0)" "/a=20 /both=10"
+	same "$(column tps -f rec sdb dm-0)" "/a=20 /both=30"
 	has "$(iotally top -f rec)" '^/both .* sda\+$'
 	# The limit is on a disk below: 15 I/Os of 30 ms, for 20 at the top.
 	same "$(column throttled -f rec --cgroup /a)" /a=22500000
@@ -232,6 +233,13 @@ test_pressure_shows_who_only_waits() {
 	EOF
 	same "$(jq -r '.pressure_percent, (.cgroups[] | "\(.path)=\(.columns."%psi"):\(.device)")' out | xargs)" \
 		"100 /parent/busy=100:sda /calm=0:sda /again=null:sda /=null:sda /waits=100:sda"
+}
+
+test_pressure_without_io_is_not_idle() {
+	pressure / 1000
+	echo "disk sda" | live raise_pressure >out
+	has "$(<out)" '^No I/O reached a disk, but tasks waited for I/O 100.0% of the time'
+	lacks "$(<out)" idle
 }
 
 test_hidden_services_get_a_remedy() {

@@ -161,7 +161,7 @@ test_stepping_through_a_recording() {
 	start 80 24 -f rec
 	shows 'over 3.00s.*/a +5.00 .*Whole span'
 	press Right '22:00:02.*/a +3.00 .*1 of 3'
-	press w 'sda is stalled.*/a +5.00 .*2 of 3'
+	press w 'sda is slow to answer.*/a +5.00 .*2 of 3'
 	press Right '/a +7.00 .*3 of 3'
 	press Left '2 of 3'
 	press a 'Whole span'

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "select/input.h"
+#include "select/scopes.h"
 #include "select/select.h"
 #include "top/feed.h"
 #include "util/message.h"
@@ -13,6 +14,7 @@
 void live_start(struct live *live, const struct iotally_selection *selection)
 {
 	live->earlier = latest_snapshot(NULL, selection);
+	check_cgroups(selection, live->earlier);
 	pressures_update(&live->pressures, live->earlier);
 }
 
@@ -62,6 +64,7 @@ static void note_interval(const struct interval *interval, void *data)
 	};
 	if (interval->is_gap)
 		return;
+	findings_remember(&stored->findings, stored->source, interval->window);
 	for_each_selected(device, interval->window, stored->selection) {
 		double slowest_ns;
 
@@ -116,5 +119,6 @@ void stored_free(struct stored *stored)
 {
 	iotally_snapshot_free(stored->total);
 	iotally_snapshot_free(stored->window);
+	findings_free(&stored->findings);
 	free(stored->intervals);
 }

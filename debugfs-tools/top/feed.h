@@ -6,6 +6,7 @@
 #include "history/replay.h"
 #include "source/source.h"
 #include "top/cgroupfs.h"
+#include "top/findings.h"
 #include "util/schedule.h"
 
 /**
@@ -32,6 +33,7 @@ void live_free(struct live *live);
  * struct stored - a span that can be looked at in any order
  * @span: what was asked for
  * @total: the sum of its intervals
+ * @findings: the worst of those
  * @intervals: only their times, so that a long span takes little memory
  * @count: their number
  * @worst: the index of the one with the slowest I/O
@@ -44,6 +46,7 @@ void live_free(struct live *live);
 struct stored {
 	struct span span;
 	struct iotally_snapshot *total;
+	struct findings findings;
 	struct interval *intervals;
 	size_t count, worst;
 	double worst_ns;

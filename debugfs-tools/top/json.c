@@ -7,9 +7,12 @@
 static struct json_object *device_json(const struct iotally_device *device)
 {
 	struct json_object *map = json_device(device), *columns = json_set(map, "columns", json_map());
+	const struct column *added = source_of(device)->top->added;
 
 	for (const struct column *column = source_of(device)->top->columns; column->name; column++)
 		json_set(columns, column->name, json_real(device_figure(device, column)));
+	if (added)
+		json_set(columns, added->name, json_real(device_figure(device, added)));
 	return map;
 }
 

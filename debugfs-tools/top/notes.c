@@ -1,20 +1,100 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What top says in words. */
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "top/frame.h"
 #include "util/message.h"
+#include "util/output.h"
 
-static void add_alerts(struct lines *alerts, const struct source *source,
-		       const struct iotally_device *device)
+/* A total names so many of the cgroups that waited long. */
+#define MAX_WAITERS	3
+
+struct waiter {
+	const char *path;
+	double ns;
+};
+
+static int compare_waiters(const void *left, const void *right)
 {
-	struct trouble troubles[MAX_TROUBLES] = {};
+	const struct waiter *a = left, *b = right;
 
-	source->top->find_troubles(device, troubles);
-	for (size_t i = 0; i < MAX_TROUBLES; i++)
-		if (troubles[i].sentence)
-			lines_add(alerts, STYLE_ALERT, troubles[i].sentence);
+	return (a->ns < b->ns) - (a->ns > b->ns) ?: strcmp(a->path, b->path);
+}
+
+static void put_waiters(FILE *out, const struct iotally_device *device, const struct choices *choices)
+{
+	struct waiter *waiters = allocated(calloc(iotally_scope_count(device, IOTALLY_SCOPE_CGROUP) + 1,
+						  sizeof(*waiters)));
+	size_t count = 0;
+
+	for_each_scope(scope, device, IOTALLY_SCOPE_CGROUP) {
+		waiters[count].path = iotally_child_name(iotally_scope_child(device, scope.kind, scope.index));
+		waiters[count].ns = longest_wait_ns(device, scope);
+		count += waiters[count].ns >= STALL_NS &&
+			 iotally_selection_matches_cgroup(choices->selection, waiters[count].path);
+	}
+	qsort(waiters, count, sizeof(*waiters), compare_waiters);
+	for (size_t i = 0; i < count && i < MAX_WAITERS; i++) {
+		struct cgroup_name name = cgroup_name_parse(waiters[i].path);
+
+		fprintf(out, i ? ", %s %s" : ": %s waited %s", choices->paths ? waiters[i].path : name.text,
+			human(waiters[i].ns, IOTALLY_UNIT_NS).text);
+		cgroup_name_free(&name);
+	}
+	if (count > MAX_WAITERS)
+		fprintf(out, ", and %zu more a second or longer", count - MAX_WAITERS);
+	free(waiters);
+}
+
+/* A hang is a few I/Os among those of a long span, so no percentile of the tables shows it. */
+static void add_longest_wait(struct lines *alerts, const struct iotally_device *device,
+			     const struct choices *choices)
+{
+	double longest_ns = longest_wait_ns(device, WHOLE_DEVICE);
+	struct buffer text;
+	char *names;
+
+	if (!(longest_ns >= STALL_NS))
+		return;
+	names = device_names(device);
+	fprintf(buffer_open(&text), "The longest wait on %s took %s", names, human(longest_ns, IOTALLY_UNIT_NS).text);
+	put_waiters(text.file, device, choices);
+	lines_add(alerts, STYLE_ALERT, buffer_close(&text));
+	free(names);
+}
+
+static void add_alerts(struct frame *frame, size_t at, const struct choices *choices)
+{
+	const char *name = iotally_device_name(frame->devices[at]);
+	bool is_first = true;
+
+	/* Over a span, several devices may have had the name. */
+	for (size_t i = 0; frame->is_total && i < at; i++)
+		is_first &= strcmp(iotally_device_name(frame->devices[i]), name) != 0;
+	for (size_t i = 0; is_first && i < frame->findings.count; i++)
+		if (!strcmp(frame->findings.items[i].device, name))
+			lines_add(&frame->alerts, STYLE_ALERT,
+				  format_text("%s", frame->findings.items[i].trouble.sentence));
+	if (frame->is_total)
+		add_longest_wait(&frame->alerts, frame->devices[at], choices);
+}
+
+/* What io.max holds, for one, has not reached a disk, and shows only as pressure. */
+char *frame_explain_calm(const struct frame *frame)
+{
+	const char *noun = frame->source->noun;
+	uint64_t waiting;
+
+	if (frame->pressure >= MIN_PRESSURE)
+		return format_text("No I/O reached a %s, but tasks waited for I/O %s of the time: look for a limit in io.max, or a network file system.",
+				   noun, human_percent(frame->pressure).text);
+	if (disks_waiting(frame->window, &waiting) && waiting)
+		return format_text("No I/O was counted, but the module has no memory yet to count %" PRIu64 " of the disks.",
+				   waiting);
+	return format_text(frame->nr_idle ? "All %ss are idle." : "There are no %ss.", noun);
 }
 
 /* Allocated: what to do about cgroups that are charged to @row, or NULL if none is. */
@@ -66,7 +146,7 @@ void frame_add_notes(struct frame *frame, const struct choices *choices)
 	const char *caveat = NULL;
 
 	for (size_t i = 0; i < frame->nr_devices; i++) {
-		add_alerts(&frame->alerts, frame->source, frame->devices[i]);
+		add_alerts(frame, i, choices);
 		if (!caveat && top->caveat)
 			caveat = top->caveat(frame->window, frame->devices[i]);
 	}

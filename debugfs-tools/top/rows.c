@@ -7,8 +7,8 @@
 #include "top/rows.h"
 #include "util/message.h"
 
-/* The percentage of pressure that earns a row for a cgroup that completed nothing. */
-#define MIN_PRESSURE	1
+/* The share that earns a row for a cgroup whose I/O counts only on devices that are not shown. */
+#define MIN_SHARE	1
 
 /* The selected usages of the row in hand. */
 struct gathered {
@@ -17,6 +17,9 @@ struct gathered {
 	/* The time that the row's device has to its credit, and the last device that was used. */
 	double device_ns;
 	const struct iotally_device *last_used;
+	/* Over those that are not counted too, with the device of the last that has any. */
+	double blame_ns;
+	const struct iotally_device *last_blamed;
 	unsigned int depth;
 };
 
@@ -35,7 +38,13 @@ static void add_usage(struct row *row, struct gathered *gathered, const struct u
 	const struct iotally_child *child = iotally_scope_child(device, usage->scope.kind, usage->scope.index);
 	double oldest_ns = source_of(device)->oldest_wait_ns(device), device_ns = fmax(usage->time_ns, 0);
 
-	gathered->usages[gathered->count++] = *usage;
+	if (!usage->is_counted && !(usage->blame_ns > 0))
+		return;
+	gathered->blame_ns = plus(gathered->blame_ns, usage->blame_ns);
+	if (usage->blame_ns > 0)
+		gathered->last_blamed = device;
+	if (usage->is_counted)
+		gathered->usages[gathered->count++] = *usage;
 	if (depth_of(usage->path) > gathered->depth)
 		gathered->depth = depth_of(usage->path);
 
@@ -46,7 +55,7 @@ static void add_usage(struct row *row, struct gathered *gathered, const struct u
 	if (usage->is_used)
 		gathered->last_used = device;
 	/* Nothing completes on a hung device, so it is the best guess for a cgroup that only waits. */
-	else if (oldest_ns >= STALL_NS)
+	else if (usage->is_counted && oldest_ns >= STALL_NS)
 		device_ns = -1 / oldest_ns;
 	else
 		return;
@@ -56,18 +65,13 @@ static void add_usage(struct row *row, struct gathered *gathered, const struct u
 	}
 }
 
-static void set_values(struct row *row, const struct gathered *gathered, const struct column *columns,
-		       double all_blame_ns)
+static void set_values(struct row *row, const struct gathered *gathered, const struct column *columns)
 {
-	struct subject subject = {
-		.usages = gathered->usages, .nr_usages = gathered->count, .pressure = row->pressure
+	const struct subject subject = {
+		.usages = gathered->usages, .nr_usages = gathered->count,
+		.share = row->share, .pressure = row->pressure,
 	};
-	double blame_ns = NAN;
 
-	for_each_usage(usage, &subject)
-		blame_ns = plus(blame_ns, usage->blame_ns);
-	subject.share = 100 * ratio(blame_ns, all_blame_ns);
-	row->share = subject.share;
 	row->errors = row_errors(&subject, NULL);
 	for (size_t i = 0; columns[i].name; i++)
 		row->values[i] = columns[i].compute(&subject, &columns[i]);
@@ -101,7 +105,7 @@ static const struct usage *fill_row(struct row *row, struct gathered *gathered,
 	size_t length = folded_length(usage->path, choices->depth);
 
 	*row = (struct row){ .path = allocated(strndup(usage->path, length)), .is_removed = true };
-	*gathered = (struct gathered){ .usages = gathered->usages, .device_ns = -INFINITY };
+	*gathered = (struct gathered){ .usages = gathered->usages, .device_ns = -INFINITY, .blame_ns = NAN };
 	for (; usage->path && folded_length(usage->path, choices->depth) == length &&
 	       !strncmp(usage->path, row->path, length); usage++)
 		if (is_selected(usage, choices))
@@ -163,17 +167,21 @@ struct rows rows_build(const struct usage *usages, const struct choices *choices
 
 	for (usage = usages; usage->path;) {
 		struct row *row = &rows.items[rows.count];
-		bool waits;
+		bool waits, is_blamed;
 
 		usage = fill_row(row, &gathered, usage, choices);
 		/* Pressure includes descendants', so the root's is the whole machine's. */
 		row->pressure = depth_of(row->path) ? pressure_of(pressures, row->path) : NAN;
 		waits = !row->is_removed && row->pressure >= MIN_PRESSURE && !is_below(usage->path, row->path);
-		if (!gathered.last_used && !waits) {
+		row->share = 100 * ratio(gathered.blame_ns, all_blame_ns);
+		/* The view of one layer leaves out who only shares the devices below it. */
+		is_blamed = row->share >= MIN_SHARE && (!choices->device || iotally_device_lower(gathered.last_blamed, 0));
+		if (!gathered.last_used && !waits && !is_blamed) {
 			free(row->path);
 			continue;
 		}
-		set_values(row, &gathered, choices->source->top->row_columns, all_blame_ns);
+		row->device = row->device ?: gathered.last_blamed;
+		set_values(row, &gathered, choices->source->top->row_columns);
 		row->name = cgroup_name_parse(row->path);
 		if (gathered.depth > rows.max_depth)
 			rows.max_depth = gathered.depth;

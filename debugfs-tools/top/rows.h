@@ -8,6 +8,8 @@
 #include "top/cgroupfs.h"
 
 #define MAX_COLUMNS	24
+/* From this percentage of pressure on, something waits although nothing completes. */
+#define MIN_PRESSURE	1
 
 /**
  * struct choices - what the user wants to see

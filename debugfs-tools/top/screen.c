@@ -8,6 +8,7 @@
 
 #include "top/screen.h"
 #include "top/terminal.h"
+#include "util/escape.h"
 #include "util/message.h"
 #include "util/output.h"
 
@@ -28,11 +29,14 @@ static void rebuild(struct screen *screen)
 	frame_free(&screen->frame);
 	if (window)
 		screen->frame = frame_build(window, screen->choices,
-					    stored ? NULL : &screen->live->pressures);
+					    stored ? NULL : &screen->live->pressures,
+					    stored && window == stored->total ? &stored->findings : NULL);
 	message = terminal_take_message();
 	if (message) {
 		free(screen->message);
-		screen->message = message;
+		/* It was escaped when it was said, and will be again when it is drawn. */
+		screen->message = unescape(message);
+		free(message);
 	}
 }
 

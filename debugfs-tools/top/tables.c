@@ -31,14 +31,15 @@ struct layout {
 	bool cuts;
 };
 
-/* Fill @columns from the @names in @table, and return their width. */
-static int pick_columns(const struct column **columns, const char *names, const struct column *table)
+/* Fill @columns from the @names in @table or of @extra, which may be NULL, and return their width. */
+static int pick_columns(const struct column **columns, const char *names, const struct column *table,
+			const struct column *extra)
 {
 	char *copy = allocated(strdup(names)), *rest = copy, *name;
 	int width = 0;
 
 	for (; (name = strsep(&rest, ",")); columns++) {
-		*columns = find_column(table, name);
+		*columns = extra && !strcmp(extra->name, name) ? extra : find_column(table, name);
 		width += 1 + (*columns)->width;
 	}
 	*columns = NULL;
@@ -91,8 +92,9 @@ static struct layout choose_layout(const struct frame *frame, const struct choic
 
 	for (int i = width ? LAYOUT_WIDE : LAYOUT_NORMAL; i < NR_LAYOUTS; i++) {
 		const char *names = (is_failing ? top->failing_row_layouts[i] : NULL) ?: top->row_layouts[i];
-		int devices = pick_columns(layout.device_columns, top->layouts[i], top->columns);
-		int rows = pick_columns(layout.row_columns, names, top->row_columns);
+		int devices = pick_columns(layout.device_columns, frame->has_stack ? top->stack_layouts[i] : top->layouts[i],
+					   top->columns, top->added);
+		int rows = pick_columns(layout.row_columns, names, top->row_columns, NULL);
 
 		if (i >= LAYOUT_NARROW)
 			layout.device_width = 0;
@@ -142,7 +144,7 @@ void add_title(struct lines *lines, const struct frame *frame)
 	lines_add(lines, STYLE_TITLE, buffer_close(&line));
 }
 
-static void add_device(struct lines *lines, const struct layout *layout,
+static void add_device(struct lines *lines, const struct frame *frame, const struct layout *layout,
 		       const struct iotally_device *device, const struct choices *choices)
 {
 	char *label = device_title(device, choices);
@@ -151,7 +153,7 @@ static void add_device(struct lines *lines, const struct layout *layout,
 	begin_line(&line, layout, label, CUT_MIDDLE);
 	for (const struct column *const *column = layout->device_columns; *column; column++)
 		put_figure(&line, *column, device_figure(device, *column));
-	lines_add(lines, is_troubled(device) ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
+	lines_add(lines, is_troubled(&frame->findings, device) ? STYLE_ALERT : STYLE_PLAIN, buffer_close(&line));
 	free(label);
 }
 
@@ -171,13 +173,12 @@ void add_device_table(struct lines *lines, const struct frame *frame, const stru
 			chosen = i;
 	/* The chosen device takes the last row if it would have none. */
 	for (size_t i = 0; i < shown; i++)
-		add_device(lines, &layout, frame->devices[i + 1 == shown ? MAX(i, chosen) : i], choices);
+		add_device(lines, frame, &layout, frame->devices[i + 1 == shown ? MAX(i, chosen) : i], choices);
 	if (shown < frame->nr_devices)
 		lines_add(lines, STYLE_PLAIN, format_text("and %zu more %ss", frame->nr_devices - shown,
 							  frame->source->noun));
 	if (!frame->nr_devices)
-		lines_add(lines, STYLE_PLAIN,
-			  format_text(frame->nr_idle ? "All %ss are idle." : "There are no %ss.", frame->source->noun));
+		lines_add(lines, STYLE_PLAIN, frame_explain_calm(frame));
 }
 
 static void add_row(struct lines *lines, const struct layout *layout, const struct row *row,

@@ -14,12 +14,32 @@ bool locale_is_utf8(void)
 	return !strcmp(nl_langinfo(CODESET), "UTF-8");
 }
 
-/* Controls, surrogates, what reorders or breaks a line, and what XML forbids. */
+/* Past ASCII: controls, surrogates, what is invisible or reorders a line, and what XML forbids. */
+static const struct {
+	uint32_t first, last;
+} unprintable[] = {
+	{ 0x80, 0x9f }, { 0xad, 0xad }, { 0x61c, 0x61c }, { 0x180e, 0x180e }, { 0x200b, 0x200f },
+	{ 0x2028, 0x202e }, { 0x2060, 0x206f }, { 0xd800, 0xdfff }, { 0xfeff, 0xfeff },
+	{ 0xfff9, 0xfffb }, { 0xfffe, 0xffff }, { 0xe0000, 0xe007f }, { 0x110000, UINT32_MAX },
+};
+
 static bool is_printable(uint32_t code)
 {
-	return code >= 0xa0 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) &&
-	       (code < 0x2028 || code > 0x202e) && (code < 0x2066 || code > 0x2069) &&
-	       code != 0xfffe && code != 0xffff;
+	for (size_t i = 0; i < ARRAY_SIZE(unprintable); i++)
+		if (code >= unprintable[i].first && code <= unprintable[i].last)
+			return false;
+	return true;
+}
+
+/* The byte for which escape() may write what @text starts with, or 0. */
+static unsigned char escaped_byte(const char *text)
+{
+	unsigned char byte;
+
+	if (strncmp(text, "\\x", 2) || strspn(text + 2, "0123456789abcdef") < 2)
+		return 0;
+	byte = strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
+	return byte < ' ' || byte > '~' || byte == '\\' ? byte : 0;
 }
 
 /* The length of a printable non-ASCII character, or 0. JSON is UTF-8 in any locale. */
@@ -51,7 +71,7 @@ char *escape(const char *text, enum escape_style style)
 		if (length) {
 			out = mempcpy(out, in, length);
 			in += length;
-		} else if (*in < ' ' || *in > '~') {
+		} else if (*in < ' ' || *in > '~' || escaped_byte((const char *)in)) {
 			out += sprintf(out, "\\x%02x", *in++);
 		} else if (style == ESCAPE_XML && strchr("<>&\"'", *in)) {
 			out += sprintf(out, "&#%d;", *in++);
@@ -61,4 +81,16 @@ char *escape(const char *text, enum escape_style style)
 	}
 	*out = '\0';
 	return safe;
+}
+
+char *unescape(const char *text)
+{
+	char *raw = allocated(malloc(strlen(text) + 1)), *out = raw;
+
+	while (*text) {
+		*out++ = escaped_byte(text) ?: (unsigned char)*text;
+		text += escaped_byte(text) ? strlen("\\xNN") : 1;
+	}
+	*out = '\0';
+	return raw;
 }

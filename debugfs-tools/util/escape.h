@@ -17,8 +17,15 @@ enum escape_style {
 	ESCAPE_XML,
 };
 
-/* An allocated copy, with \xNN for each byte that the style does not allow. */
+/*
+ * An allocated copy, with \xNN for each byte that the style does not allow, and for a backslash
+ * that would look like the start of such an escape. So two texts never look alike, and
+ * systemd's \x2d stays as it is. A text must be escaped only once.
+ */
 char *escape(const char *text, enum escape_style style);
+
+/* Allocated: the text that escape() makes this of, in any style but ESCAPE_XML. */
+char *unescape(const char *text);
 
 bool locale_is_utf8(void);
 

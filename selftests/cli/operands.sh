@@ -26,7 +26,7 @@ begin() {
 
 # chooses OPERAND ROWS NOTE
 chooses() {
-	assert_eq "rows of $1" "$(iotally stat "$1" 1ms 1 2>note | awk 'NR > 1 { printf "%s ", $1 }')" "$2 "
+	assert_eq "rows of $1" "$(iotally stat -o r/s "$1" 1ms 1 2>note | awk 'NR > 1 { printf "%s ", $1 }')" "$2 "
 	assert_eq "note" "$(<note)" "iotally: $1 $3"
 }
 
@@ -43,7 +43,7 @@ file_on_a_volume() {
 	assert_match "list of a hung volume" "$(iotally list mnt 2>note)" "vg-data +$TMP/mnt$"
 	assert_fails "'mnt/db' seems hung" iotally list mnt/db
 	assert_fails "no device 'UUID=" iotally list UUID=$UUID
-	chooses mnt/db "$DM" "is on $DM (vg-data)"
+	chooses mnt/db "$DM(suspended)" "is on $DM (vg-data)"
 	dmsetup resume vg-data
 	assert_match "without an interval" "$(iotally dump mnt/db 2>note)" "$DM \(vg-data\) +write"
 }

@@ -89,7 +89,7 @@ a_suspended_volume() {
 	gated_volume
 	hold
 	start_reads "$DM" "$DM"
-	read_columns iotally stat "$DM" 2 1
+	read_columns iotally stat -o aqu-sz "$DM" 2 1
 	assert_eq aqu-sz "${C[aqu-sz]}" 2.00
 	release
 	finish_reads

@@ -91,7 +91,7 @@ stat_shows_a_hung_disk() {
 	defer dmsetup resume stuck
 	wait_for holds "$DM" 'S[in_flight]'
 	assert_match "the table" "$(iotally stat -zN -o r/s,%util,inflight,oldest 1 1)" \
-		$'oldest\nstuck +0.00 +(100.0|9[0-9].[0-9]+) +1 +[1-9][0-9.]*s$'
+		$'oldest\nstuck\(suspended\) +0.00 +(100.0|9[0-9].[0-9]+) +1 +[1-9][0-9.]*s$'
 }
 
 # Two measurements overlap, and a reset falls within one.

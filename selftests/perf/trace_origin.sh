@@ -53,6 +53,7 @@ tasks_and_cgroups() {
 	other=$READER
 	finish all chosen
 
+	assert_lacks messages "$(<all.err)" namespace
 	assert_eq "chosen" "$(origins chosen)" "4 disk /app/held $held dd 2 disk /app/brief $brief dd"
 	assert_eq "all" "$(origins all)" \
 		"$(origins chosen) 1 disk /other $other dd 1 $DM /other $other dd"
@@ -75,6 +76,17 @@ parts_of_a_bio() {
 	done
 	finish all
 	assert_eq "I/Os" "$(origins all)" "${readers[*]}"
+}
+
+a_pid_namespace_is_told_whose_pids() {
+	begin
+	make_cgroup app
+	background unshare --pid --fork --mount-proc iotally trace --json --count 1 disk >all 2>all.err
+	wait_for started all
+	read_as app disk 1
+	wait "$PID"
+	assert_eq "I/Os" "$(origins all)" "1 disk /app $READER dd"
+	assert_match messages "$(<all.err)" "pids are the host's"
 }
 
 # As in a container: /sys is empty, and the host's is somewhere else.
@@ -120,4 +132,4 @@ clock_is_set() {
 	assert_match "messages" "$(<all.err)" "the clock was set back by"
 }
 
-run_cases tasks_and_cgroups parts_of_a_bio host_files_elsewhere clock_is_set
+run_cases tasks_and_cgroups parts_of_a_bio a_pid_namespace_is_told_whose_pids host_files_elsewhere clock_is_set

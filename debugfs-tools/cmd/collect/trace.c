@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -26,6 +27,8 @@
 #define DEFAULT_BUFFER	(4 << 20)
 #define REFRESH_MS	100
 #define PID_PROBE_WAIT_NS	(5 * NSEC_PER_SEC)
+/* The inode number of the initial one, which the kernel fixes. */
+#define HOST_PID_NAMESPACE	0xeffffffc
 
 enum { OPTION_OP = LONG_ONLY, OPTION_BUFFER, OPTION_FORCE, OPTION_FIO };
 
@@ -190,6 +193,7 @@ static struct iotally_snapshot *check_operands(struct trace *trace)
 	snapshot = latest_snapshot(NULL, trace->selection);
 	if (say_missing_scopes(snapshot, cgroups))
 		exit(EXIT_FAILURE);
+	check_cgroups(trace->selection, snapshot);
 	return snapshot;
 }
 
@@ -237,11 +241,21 @@ static void wait_for_pids(void)
 	}
 }
 
+/* The module knows only the host's pids, and a pid namespace cannot translate them. */
+static void say_whose_pids(void)
+{
+	struct stat st;
+
+	if (!stat("/proc/self/ns/pid", &st) && st.st_ino != HOST_PID_NAMESPACE)
+		say("the pids are the host's, not those of this pid namespace");
+}
+
 static void follow(struct trace *trace, struct rings *rings)
 {
 	stop_catch(true);
 	rings_enable(rings);
 	say_tracing_until(trace->limit);
+	say_whose_pids();
 	if (trace->format->heading)
 		trace->format->heading(stdout);
 	while (!is_stopping() && trace->printed < trace->limit) {
@@ -291,6 +305,9 @@ static void use_capture(struct trace *trace, const struct rings_request *rings)
 
 	if (trace->input) {
 		capture_print(&request, trace->fio ? NULL : trace->format);
+		/* With a count, the end of the file may not have been read. */
+		if (trace->limit == UINT64_MAX)
+			check(iotally_selection_check_cgroups(trace->selection, NULL));
 		return;
 	}
 	snapshot = check_operands(trace);

@@ -165,6 +165,13 @@ static void add_partitions(struct tree *tree, struct libscols_line *parent,
 	}
 }
 
+static const char *state_word(const struct iotally_device *device)
+{
+	if (iotally_device_is_disk(device) && value_of(device, WHOLE_DEVICE, DISK_FROZEN) > 0)
+		return "frozen";
+	return device_state(device) ?: "enabled";
+}
+
 static void add_branch(struct tree *tree, struct libscols_line *parent,
 		       const struct iotally_device *device, int depth)
 {
@@ -177,7 +184,7 @@ static void add_branch(struct tree *tree, struct libscols_line *parent,
 			    iotally_device_attr(device, "devno") ?: "",
 			    iotally_device_attr(device, "layer") ?: source,
 			    human_total(iotally_device_nr_queues(device), IOTALLY_UNIT_COUNT).text,
-			    iotally_device_is_enabled(device) ? "enabled" : "disabled",
+			    state_word(device),
 			    iotally_device_dm_name(device) ?: "",
 			    identity ? identity->model ?: "?" : "?",
 			    identity ? identity->serial ?: "?" : "?", NULL);
@@ -282,6 +289,7 @@ static void print_json(const struct listing *listing)
 		struct json_object *map = json_append(list, json_device(device)), *names;
 		const struct identity *identity = identity_find(&listing->identities, device);
 
+		json_set(map, "state", json_text(state_word(device)));
 		json_set(map, "model", json_unless_empty(identity->model));
 		json_set(map, "serial", json_unless_empty(identity->serial));
 		json_set(map, "wwid", json_text(identity->wwid));

@@ -138,6 +138,10 @@ static void read_files(struct report *report)
 	}
 	report->totals.end = report->coverage.end;
 	check_devices(report);
+	/* A cgroup too need only be in one. A gate fails for want of it, with a status of its own. */
+	if (!report->gate.count &&
+	    iotally_selection_check_cgroups(report->selection, report->totals.windows[report->first_side]))
+		check_cgroups(report->selection, report->totals.windows[AFTER]);
 }
 
 static void print_report(const struct report *report, FILE *out)

@@ -33,6 +33,9 @@ struct slow {
 	struct operand *operands;
 	int nr_operands;
 	bool only_errors;
+	/* When the first snapshot was taken, and whether any of the span was recorded. */
+	uint64_t first_ns;
+	bool covers_span;
 	struct slow_view view;
 	/* Of the last snapshot with a log: its load, its time, and its newest entry's number. */
 	char *load;
@@ -80,12 +83,13 @@ static uint64_t last_known(const struct slow *slow, const struct iotally_snapsho
 
 static void show_snapshot(const struct iotally_snapshot *snapshot, bool follows, void *data)
 {
-	uint64_t known, missing, first_ns, now_ns = iotally_snapshot_realtime_ns(snapshot);
+	uint64_t known, missing, after, first_ns, now_ns = iotally_snapshot_realtime_ns(snapshot);
 	const struct iotally_slow_io *io;
 	struct slow *slow = data;
 	size_t first = 0, end = 0;
 
 	find_operands(slow, snapshot);
+	iotally_selection_check_cgroups(slow->selection, snapshot);
 	if (!iotally_snapshot_slow_value(snapshot, "slow_ns", &missing))
 		return;
 	known = last_known(slow, snapshot, follows);
@@ -95,6 +99,10 @@ static void show_snapshot(const struct iotally_snapshot *snapshot, bool follows,
 	missing = log_value(snapshot, "logged");
 	missing -= MIN(missing, known + end - first + log_value(snapshot, "skipped"));
 	first_ns = follows ? MIN(slow->realtime_ns, now_ns) : 0;
+	/* A recorder's first snapshot has the time before it only by chance. The kernel's file has all. */
+	slow->covers_span |= span_overlaps(&slow->span, follows || !iotally_snapshot_slow_value(snapshot, "after", &after) ?
+					   first_ns : now_ns, now_ns);
+	slow->first_ns = slow->first_ns ?: now_ns;
 	if (missing && span_overlaps(&slow->span, first_ns, now_ns))
 		slow_view_lost(&slow->view, missing);
 	for (; first < end; first++)
@@ -130,7 +138,7 @@ static void parse_options(struct slow *slow, int argc, char **argv)
 		slow->only_errors |= key == 'e';
 		slow->view.json |= key == 'j';
 	}
-	if (!slow->span.path && is_file_operand(argv[optind]))
+	if (!slow->span.path && is_stored_operand(argv[optind]))
 		slow->span.path = argv[optind++];
 	if (!span_resolve_if_stored(&slow->span))
 		say("there is no history in " DEFAULT_HISTORY ": showing what the module still has");
@@ -153,6 +161,11 @@ static int slow_main(int argc, char **argv)
 	if (!slow.load)
 		die("%s has no slow log: it takes 'iotally record' with a module that has one, or a copy of /proc/iotally/slow",
 		    slow.span.path);
+	if (slow.span.path && !slow.covers_span && !slow.view.nr_ios)
+		die("%s has nothing in that span: %s %s", slow.span.path,
+		    slow.span.until_ns <= slow.first_ns ? "it begins at" : "its last snapshot before that is of",
+		    human_date(slow.span.until_ns <= slow.first_ns ? slow.first_ns : slow.realtime_ns).text);
+	check(iotally_selection_check_cgroups(slow.selection, last));
 	for (int i = 0; i < slow.nr_operands; i++) {
 		if (!slow.operands[i].found)
 			check(iotally_selection_check(slow.operands[i].selection, last));

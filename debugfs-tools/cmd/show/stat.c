@@ -12,7 +12,7 @@
 #include "select/scopes.h"
 #include "select/select.h"
 #include "source/disk.h"
-#include "source/disk_columns.h"
+#include "source/disk/columns.h"
 #include "source/values.h"
 #include "util/escape.h"
 #include "util/schedule.h"
@@ -65,13 +65,13 @@ static const char *short_name(const struct view *view, const struct iotally_devi
 /* One word, so that the columns can be cut. */
 static char *short_label(const struct view *view, const struct iotally_device *device)
 {
-	const char *name = short_name(view, device);
+	const char *name = short_name(view, device), *state = device_state(device);
 	double frozen_ns = value_of(device, WHOLE_DEVICE, DISK_FROZEN);
 
 	/* What waits at a frozen queue is in no column, so the disk would look idle. */
 	if (iotally_device_is_disk(device) && frozen_ns > 0)
 		return format_text("%s(frozen:%s)", name, human(frozen_ns, IOTALLY_UNIT_NS).text);
-	return format_text("%s%s", name, iotally_device_is_enabled(device) ? "" : "(disabled)");
+	return format_text(state ? "%s(%s)" : "%s", name, state);
 }
 
 static const struct column **columns_for(const struct view *view, enum iotally_scope kind)
@@ -368,6 +368,7 @@ static int stat_main(int argc, char **argv)
 		schedule_watch(&schedule, view.selection, show, &view);
 	} else {
 		total = latest_snapshot(NULL, view.selection);
+		check_cgroups(view.selection, total);
 		show(total, &view);
 	}
 	iotally_snapshot_free(total);

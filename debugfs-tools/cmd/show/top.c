@@ -30,6 +30,8 @@ static const struct command_option options[] = {
 struct printer {
 	struct choices choices;
 	bool json, follows;
+	/* For a total. */
+	struct findings past;
 };
 
 static void columns_of_rows(void)
@@ -48,9 +50,9 @@ static void part_from_last(struct printer *printer)
 }
 
 static void print_window(struct printer *printer, const struct iotally_snapshot *window,
-			 const struct pressures *pressures)
+			 const struct pressures *pressures, const struct findings *past)
 {
-	struct frame frame = frame_build(window, &printer->choices, pressures);
+	struct frame frame = frame_build(window, &printer->choices, pressures, past);
 
 	if (printer->json) {
 		frame_print_json(&frame);
@@ -79,7 +81,7 @@ static void print_interval(const struct interval *interval, void *data)
 	struct printer *printer = data;
 
 	if (!interval->is_gap) {
-		print_window(printer, interval->window, NULL);
+		print_window(printer, interval->window, NULL, NULL);
 	} else if (printer->json) {
 		print_empty_json(interval->end_ns, interval->end_ns - interval->start_ns, true);
 	} else {
@@ -88,14 +90,22 @@ static void print_interval(const struct interval *interval, void *data)
 	}
 }
 
+static void remember(const struct iotally_snapshot *window, void *data)
+{
+	struct printer *printer = data;
+
+	findings_remember(&printer->past, printer->choices.source, window);
+}
+
 static void print_stored(struct printer *printer, const struct span *span, bool only_total)
 {
 	const struct iotally_selection *selection = printer->choices.selection;
-	struct iotally_snapshot *total = only_total ? replay(span, selection, NULL, NULL) :
+	struct iotally_snapshot *total = only_total ? replay(span, selection, remember, printer) :
 		replay_intervals(span, selection, print_interval, printer);
 
 	if (only_total)
-		print_window(printer, total, NULL);
+		print_window(printer, total, NULL, &printer->past);
+	findings_free(&printer->past);
 	iotally_snapshot_free(total);
 }
 
@@ -108,7 +118,7 @@ static void print_live(struct printer *printer, struct live *live)
 		wait_for_signal(&none, NULL, live->schedule.deadline_ns);
 		live_read(live);
 		if (live->window)
-			print_window(printer, live->window, &live->pressures);
+			print_window(printer, live->window, &live->pressures, NULL);
 		else if (printer->json)
 			print_empty_json(clock_ns(CLOCK_REALTIME), 0, false);
 	}

@@ -171,6 +171,8 @@ struct iotally_device {
 	const struct iotally_device **lower;
 	size_t nr_lower;
 	bool lower_known;
+	/* "" if it has none. */
+	const char *condition;
 };
 
 static inline bool iot_is_absent(const struct iotally_device *device,
@@ -228,6 +230,10 @@ struct iotally_snapshot {
 	/* Device indexes in the order of their names, filled on demand. */
 	size_t *by_name;
 	struct iot_slow_log slow;
+	/* Each failed leg of an array has its condition. */
+	bool legs_known;
+	/* Those of the running system, the latest first, filled on demand. */
+	const struct iot_mount *mounts;
 };
 
 struct iotally_device *iot_device_new(struct iotally_snapshot *snapshot);

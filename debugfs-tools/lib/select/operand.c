@@ -134,18 +134,25 @@ static int look_up(struct iot_disks *disks, struct iot_operand *operand, bool is
 	return !disks->count && is_first && strchr(operand->text, '/') ? add_path(disks, operand) : 0;
 }
 
-/* Outputs write a byte that is not printable as \xNN, and sysfs writes a slash as '!'. */
-static const char *sysfs_spelling(struct iot_arena *arena, const char *text)
+/*
+ * Outputs write a backslash or a byte that is not printable as \xNN. Any other such
+ * text is a part of the name, as udev makes it. sysfs writes a @slash as '!'.
+ */
+static const char *decode(struct iot_arena *arena, const char *text, char slash)
 {
 	char *copy = iot_alloc(arena, strlen(text) + 1), *end = copy;
 
 	for (; copy && *text; text++) {
-		if (iot_skip_prefix(text, "\\x") && isxdigit((unsigned char)text[2]) &&
-		    isxdigit((unsigned char)text[3])) {
-			*end++ = strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
+		long byte = iot_skip_prefix(text, "\\x") && isxdigit((unsigned char)text[2]) &&
+			    isxdigit((unsigned char)text[3]) ?
+			    strtol((char[]){ text[2], text[3], '\0' }, NULL, 16) : 0;
+
+		/* For sysfs, which has none of udev's, all are decoded. */
+		if (byte && (slash != '/' || byte < ' ' || byte > '~' || byte == '\\')) {
+			*end++ = byte;
 			text += strlen("xNN");
 		} else {
-			*end++ = *text == '/' ? '!' : *text;
+			*end++ = *text == '/' ? slash : *text;
 		}
 	}
 	return copy;
@@ -176,8 +183,11 @@ int iot_operand_init(struct iot_operand *operand, struct iot_arena *arena, const
 		return -1;
 	operand->pattern = iot_skip_prefix(operand->text, "/dev/mapper/") ?:
 			   iot_skip_prefix(operand->text, "/dev/") ?: operand->text;
-	operand->sysfs_pattern = sysfs_spelling(arena, operand->pattern);
+	operand->sysfs_pattern = decode(arena, operand->pattern, '!');
 	if (!operand->sysfs_pattern)
+		return -1;
+	operand->pattern = decode(arena, operand->pattern, '/');
+	if (!operand->pattern)
 		return -1;
 	slash = strchr(operand->pattern, '/');
 	if (slash && slash != operand->pattern && !strchr(slash + 1, '/')) {

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The devices, partitions and cgroups that a user chose. */
 #include <fnmatch.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/select/operand.h"
 #include "lib/select/selection.h"
+#include "lib/select/sysfs.h"
 
 struct cgroup_glob {
 	struct cgroup_glob *next;
+	bool has_matched;
 	/* Without slashes at its end, so the root is empty. */
 	char text[];
 };
@@ -18,6 +21,7 @@ struct iotally_selection {
 	unsigned int children;
 	struct iot_arena arena;
 	iotally_finder finder;
+	iotally_namer namer;
 	struct iot_operand *operands;
 	size_t count;
 	bool names_partition;
@@ -117,18 +121,92 @@ static bool is_at_or_below(const char *glob, const char *path)
 	return (rest && (!*rest || *rest == '/')) || !fnmatch(glob, path, FNM_NOESCAPE | FNM_LEADING_DIR);
 }
 
+static bool matches_name(const struct iotally_selection *selection, const char *name)
+{
+	bool any = false;
+
+	for (struct cgroup_glob *glob = selection->cgroups; glob; glob = glob->next) {
+		bool matches = !*glob->text || is_at_or_below(glob->text, name);
+
+		for (const char *slash = name; !matches && (slash = strchr(slash, '/'));)
+			matches = is_at_or_below(glob->text, ++slash);
+		glob->has_matched |= matches;
+		any |= matches;
+	}
+	return any;
+}
+
+void iotally_selection_set_namer(struct iotally_selection *selection, iotally_namer namer)
+{
+	selection->namer = namer;
+}
+
 bool iotally_selection_matches_cgroup(const struct iotally_selection *selection, const char *path)
 {
+	char *names;
+	bool any;
+
 	if (!selection || !selection->cgroups)
 		return true;
-	for (const struct cgroup_glob *glob = selection->cgroups; glob; glob = glob->next) {
-		if (!*glob->text || is_at_or_below(glob->text, path))
-			return true;
-		for (const char *slash = path; (slash = strchr(slash, '/'));)
-			if (is_at_or_below(glob->text, ++slash))
-				return true;
+	any = matches_name(selection, path);
+	names = selection->namer ? selection->namer(path) : NULL;
+	for (const char *name = names; name && *name; name += strlen(name) + 1)
+		any |= matches_name(selection, name);
+	free(names);
+	return any;
+}
+
+static const char *unmatched_glob(const struct iotally_selection *selection)
+{
+	for (const struct cgroup_glob *glob = selection ? selection->cgroups : NULL; glob; glob = glob->next)
+		if (*glob->text && !glob->has_matched)
+			return glob->text;
+	return NULL;
+}
+
+static void try_hierarchy(const struct iotally_selection *selection, const char *mount_point)
+{
+	char root[PATH_MAX];
+	FTS *tree = iot_path(root, "%s", mount_point) ?
+		    fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL) : NULL;
+	FTSENT *entry;
+
+	while (tree && unmatched_glob(selection) && (entry = fts_read(tree)))
+		if (entry->fts_info == FTS_D && entry->fts_level)
+			iotally_selection_matches_cgroup(selection, entry->fts_path + strlen(root));
+	if (tree)
+		fts_close(tree);
+}
+
+static void try_snapshot(const struct iotally_selection *selection, const struct iotally_snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->nr_devices; i++) {
+		const struct iot_children *cgroups = &snapshot->devices[i]->children[IOTALLY_SCOPE_CGROUP];
+
+		for (size_t j = 0; j < cgroups->count && unmatched_glob(selection); j++)
+			iotally_selection_matches_cgroup(selection, cgroups->items[j].name);
 	}
-	return false;
+	for (size_t i = 0; i < snapshot->slow.count && unmatched_glob(selection); i++)
+		iotally_selection_matches_cgroup(selection, iotally_slow_io_attr(&snapshot->slow.ios[i], "cgroup") ?: "");
+	if (!snapshot->live)
+		return;
+	/* With cgroup v2, and with v1. */
+	try_hierarchy(selection, "/sys/fs/cgroup");
+	try_hierarchy(selection, "/sys/fs/cgroup/blkio");
+}
+
+int iotally_selection_check_cgroups(const struct iotally_selection *selection,
+				    const struct iotally_snapshot *snapshot)
+{
+	if (snapshot && unmatched_glob(selection))
+		try_snapshot(selection, snapshot);
+	if (!unmatched_glob(selection))
+		return 0;
+	if (snapshot && snapshot->live)
+		return iot_fail(ENXIO, "no cgroup matches '%s': 'iotally stat --cgroups' shows those that did I/O",
+				unmatched_glob(selection));
+	return iot_fail(ENXIO, "no cgroup matches '%s' in the file: 'iotally report --cgroups FILE' shows those that it has",
+			unmatched_glob(selection));
 }
 
 bool iotally_selection_matches_scope(const struct iotally_selection *selection,

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What sysfs knows of a disk: its identity, its partitions, and the disks below it. */
+/* What sysfs knows of a disk: its identity, its condition, its partitions, and the disks below it. */
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "lib/select/sysfs.h"
@@ -173,6 +175,75 @@ const char *iot_sysfs_identity(const struct iotally_device *device)
 	return text;
 }
 
+/* Whether a small file starts with @text. */
+static bool starts_with(const char *path, const char *text)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char buffer[16];
+	bool starts = fd >= 0 && read(fd, buffer, sizeof(buffer)) >= (ssize_t)strlen(text) &&
+		      !memcmp(buffer, text, strlen(text));
+
+	if (fd >= 0)
+		close(fd);
+	return starts;
+}
+
+/* An array has a directory for each leg, in which "faulty" comes first in the state. */
+static void mark_failed_legs(const struct iotally_device *array)
+{
+	char path[PATH_MAX], disk[NAME_MAX + 1], partition[NAME_MAX + 1];
+	glob_t states = {};
+
+	if (iot_path(path, "/sys/block/%s/md/dev-*/state", array->name))
+		glob(path, GLOB_NOESCAPE, NULL, &states);
+	for (size_t i = 0; i < states.gl_pathc; i++) {
+		char *state = states.gl_pathv[i];
+		struct iotally_device *leg;
+
+		if (!starts_with(state, "faulty"))
+			continue;
+		memcpy(strrchr(state, '/'), "/block", sizeof("/block"));
+		if (!iot_sysfs_disk(state, disk, partition))
+			continue;
+		leg = (struct iotally_device *)iotally_snapshot_find(array->snapshot, disk);
+		if (leg)
+			leg->condition = "failed";
+	}
+	globfree(&states);
+}
+
+static const char *read_condition(struct iotally_device *device)
+{
+	static const struct {
+		const char *layer, *condition;
+		struct place count;
+	} conditions[] = {
+		{ "dm", "suspended", { "dm/suspended", 0 } },
+		{ "md", "degraded", { "md/degraded", 0 } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(conditions); i++)
+		if (has_layer(device, conditions[i].layer) &&
+		    strcmp(read_place(device, &conditions[i].count) ?: "0", "0"))
+			return conditions[i].condition;
+	return "";
+}
+
+const char *iotally_device_condition(const struct iotally_device *constant)
+{
+	struct iotally_device *device = (struct iotally_device *)constant;
+	struct iotally_snapshot *snapshot = device->snapshot;
+
+	if (!in_sysfs(device))
+		return iotally_device_is_disk(device) ? iotally_device_attr(device, "condition") : NULL;
+	for (size_t i = 0; !snapshot->legs_known && i < snapshot->nr_devices; i++)
+		if (has_layer(snapshot->devices[i], "md"))
+			mark_failed_legs(snapshot->devices[i]);
+	snapshot->legs_known = true;
+	device->condition = device->condition ?: read_condition(device);
+	return *device->condition ? device->condition : NULL;
+}
+
 static void add_lower(struct iotally_device *device, const struct iotally_device *lower)
 {
 	const struct iotally_device **array;
@@ -208,6 +279,17 @@ static void find_members(struct iotally_device *device)
 	}
 	if (count >= 0)
 		free(entries);
+}
+
+static void find_backing_disk(struct iotally_device *loop)
+{
+	const char *file = read_place(loop, &(struct place){ "loop/backing_file", 0 });
+	dev_t number = file ? iot_device_under(loop->snapshot, file) : 0;
+	char path[PATH_MAX], disk[NAME_MAX + 1], partition[NAME_MAX + 1];
+
+	if (number && iot_path(path, "/sys/dev/block/%u:%u", major(number), minor(number)) &&
+	    iot_sysfs_disk(path, disk, partition))
+		add_lower(loop, iotally_snapshot_find(loop->snapshot, disk));
 }
 
 /* A recorder lists their ids. In a sum, devices from before a reload may have the same ones. */
@@ -253,6 +335,8 @@ const struct iotally_device *iotally_device_lower(const struct iotally_device *c
 		device->lower_known = true;
 		if (is_head(device))
 			find_paths(device);
+		else if (in_sysfs(device) && has_layer(device, "loop"))
+			find_backing_disk(device);
 		else if (in_sysfs(device) && !has_layer(device, "disk"))
 			find_members(device);
 		else

@@ -12,4 +12,7 @@ const char *iot_sysfs_identity(const struct iotally_device *device);
 /* The disk, and the partition or else "", that the sysfs directory or link @path stands for. */
 bool iot_sysfs_disk(const char *path, char disk[NAME_MAX + 1], char partition[NAME_MAX + 1]);
 
+/* mounts.c: the block device that is at an absolute @path, or has its file system; or 0. */
+dev_t iot_device_under(struct iotally_snapshot *snapshot, const char *path);
+
 #endif /* IOTALLY_LIB_SELECT_SYSFS_H */

@@ -71,6 +71,10 @@ static ssize_t read_text(struct iot_stream *stream, const char *name, const char
 		errno = file->error;
 		return iot_fail(errno, "cannot read %s: %m", name);
 	}
+	/* libarchive has no code for this, and no way to raise zstd's limit. */
+	if (ret && strstr(archive_error_string(file->archive) ?: "", "too much memory"))
+		return iot_fail(EFBIG, "%s was packed with a window of over 128 MiB, which is the limit: unpack it with 'zstd -d --long=31'",
+				name);
 	file->has_text |= !ret;
 	if (!ret || ret == ARCHIVE_EOF)
 		return size;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records of a device: its values, its queues and its keyed children. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -192,6 +193,7 @@ int iot_parse_child(struct iot_parser *parser, char *rest)
 		{ "removed", .number = &removed, .optional = true },
 		{ "role", .text = &role_name, .optional = true },
 	};
+	char long_name[PATH_MAX + sizeof("#18446744073709551615")];
 	int scope, role;
 
 	if (end_child(parser) || iot_parse_keys("child-scope", rest, keys, ARRAY_SIZE(keys)) < 0)
@@ -208,6 +210,11 @@ int iot_parse_child(struct iot_parser *parser, char *rest)
 	role = iot_find_name(role_names, ARRAY_SIZE(role_names), role_name);
 	record.role = role < 0 ? IOTALLY_ROLE_OWN : role;
 	record.removed = removed;
+	/* The kernel cuts a longer path at this length, so only the id tells such cgroups apart. */
+	if (strlen(record.name) == PATH_MAX - 1) {
+		snprintf(long_name, sizeof(long_name), "%s#%" PRIu64, record.name, record.id);
+		record.name = long_name;
+	}
 	parser->child_scope = scope;
 	parser->child = iot_child_new(parser->device, scope, &record);
 	return parser->child ? 0 : -1;

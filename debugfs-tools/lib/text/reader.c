@@ -270,6 +270,9 @@ static int take_line(struct iotally_reader *reader, const struct line *line)
 	uint64_t number = reader->line + line->before_header;
 	int ret;
 
+	if (number == 1 && has_prefix(line->text, line->size, MAGIC_PREFIX "history version="))
+		return iot_damaged("%s is a segment of a history: give the file itself, unpacked, to a subcommand that has --since",
+				   reader->name);
 	if (number == 1 && check_line_ends(reader, line))
 		return -1;
 	if (!reader->parser.snapshot)

@@ -29,7 +29,7 @@ static uint64_t take(struct iot_values *values, uint64_t key)
 static int merge(const struct merger *merger, struct iot_values *out, struct iot_values a,
 		 struct iot_values b, struct iot_values now)
 {
-	uint64_t (*op)(uint64_t, uint64_t) = merger->kind == IOT_SUM ? iot_add : iot_sub;
+	uint64_t (*op)(uint64_t, uint64_t) = merger->kind >= IOT_SUM ? iot_add : iot_sub;
 	struct iotally_device *device = merger->device;
 	bool now_is_a = now.entries == a.entries && now.count == a.count;
 	/* A key that only @b has gives nothing in a difference. */
@@ -42,17 +42,18 @@ static int merge(const struct merger *merger, struct iot_values *out, struct iot
 
 	while (a.count || b.count || now.count) {
 		const struct iotally_field *field;
-		uint64_t key = next_key(&a), value, gauge;
+		uint64_t key = next_key(&a), value, other, gauge;
 
 		if (next_key(&b) < key)
 			key = next_key(&b);
 		if (next_key(&now) < key)
 			key = next_key(&now);
 		field = iot_entry_field(device, merger->scope, key);
-		value = op(take(&a, key), take(&b, key));
+		other = take(&b, key);
+		value = op(take(&a, key), other);
 		gauge = take(&now, key);
 		if (field->kind == IOTALLY_KIND_GAUGE)
-			value = gauge;
+			value = merger->kind == IOT_SUM_PEAKS && other > gauge ? other : gauge;
 		if (value && !iot_is_absent(device, field))
 			out->entries[out->count++] = (struct iot_entry){ key, value };
 	}
@@ -239,7 +240,7 @@ int iot_merge(struct iotally_device *device, enum iot_window_kind kind,
 
 		if (!device->source->tables[merger.scope].count || (!from->count && !to->count))
 			continue;
-		ret = kind == IOT_SUM ? sum_children(&merger, from, to) :
+		ret = kind >= IOT_SUM ? sum_children(&merger, from, to) :
 					subtract_children(&merger, from, to);
 	}
 	return ret;

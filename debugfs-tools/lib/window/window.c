@@ -183,11 +183,12 @@ static int nr_labels(const struct iotally_device *device)
 }
 
 static int add_sum(struct iotally_snapshot *window, const struct iotally_device *first,
-		   const struct iotally_device *second)
+		   const struct iotally_device *second, bool (*keeps_peaks)(const struct iotally_device *))
 {
 	uint64_t elapsed_ns = iot_add(first->elapsed_ns, second->elapsed_ns);
 
-	if (add_merged(window, IOT_SUM, first, second, elapsed_ns))
+	if (add_merged(window, keeps_peaks && keeps_peaks(second) ? IOT_SUM_PEAKS : IOT_SUM, first, second,
+		       elapsed_ns))
 		return -1;
 	/* What a device was leaves sysfs before the device leaves the snapshot. */
 	if (nr_labels(second) < nr_labels(first) && !strcmp(first->name, second->name))
@@ -196,7 +197,7 @@ static int add_sum(struct iotally_snapshot *window, const struct iotally_device 
 }
 
 static int add_sums(struct iotally_snapshot *window, const struct iotally_snapshot *earlier,
-		    const struct iotally_snapshot *later)
+		    const struct iotally_snapshot *later, bool (*keeps_peaks)(const struct iotally_device *))
 {
 	const struct iotally_device **partners = iot_zalloc((earlier->nr_devices + 1) * sizeof(*partners));
 	bool *matched = iot_zalloc(later->nr_devices + 1);
@@ -205,20 +206,27 @@ static int add_sums(struct iotally_snapshot *window, const struct iotally_snapsh
 	if (!ret)
 		iot_match_devices(earlier, later, partners, matched);
 	for (size_t i = 0; !ret && i < earlier->nr_devices; i++)
-		ret = partners[i] ? add_sum(window, earlier->devices[i], partners[i]) :
-				    add_sum(window, &no_device, earlier->devices[i]);
+		ret = partners[i] ? add_sum(window, earlier->devices[i], partners[i], keeps_peaks) :
+				    add_sum(window, &no_device, earlier->devices[i], NULL);
 	for (size_t i = 0; !ret && i < later->nr_devices; i++)
-		ret = matched[i] ? 0 : add_sum(window, &no_device, later->devices[i]);
+		ret = matched[i] ? 0 : add_sum(window, &no_device, later->devices[i], NULL);
 	free(partners);
 	free(matched);
 	return ret;
 }
 
-struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
-					    const struct iotally_snapshot *later)
+struct iotally_snapshot *iotally_window_sum_peaks(const struct iotally_snapshot *earlier,
+						  const struct iotally_snapshot *later,
+						  bool (*keeps_peaks)(const struct iotally_device *))
 {
 	struct iotally_snapshot *window;
 
 	window = window_new(later, iot_add(earlier->elapsed_ns, later->elapsed_ns));
-	return window && add_sums(window, earlier, later) ? free_failed(window) : window;
+	return window && add_sums(window, earlier, later, keeps_peaks) ? free_failed(window) : window;
+}
+
+struct iotally_snapshot *iotally_window_sum(const struct iotally_snapshot *earlier,
+					    const struct iotally_snapshot *later)
+{
+	return iotally_window_sum_peaks(earlier, later, NULL);
 }

@@ -15,6 +15,8 @@ enum iot_window_kind {
 	IOT_CLOSED,
 	/* The sum of two windows. */
 	IOT_SUM,
+	/* The same, with the larger value of each gauge. */
+	IOT_SUM_PEAKS,
 };
 
 /* Give @device, which is of a window, its values and its children. */

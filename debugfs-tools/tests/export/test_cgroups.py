@@ -124,7 +124,7 @@ class Series(Scopes):
     def test_a_path_stays_text_and_makes_no_series_twice(self):
         self.module.create('/a"} 1\n\xff', 1)
         self.module.create('/a"} 1\\x0a\\xff', 2)
-        self.assertEqual(reads_of(self.once("--cgroups")), {'/a"} 1\\x0a\\xff': 3})
+        self.assertEqual(reads_of(self.once("--cgroups")), {'/a"} 1\\x0a\\xff': 1, '/a"} 1\\x5cx0a\\x5cxff': 2})
         promtool("check", "metrics", input=self.output("--cgroups", "--state", self.state))
 
     def test_globs_and_depths(self):

@@ -2,8 +2,8 @@
 /* The figures that top shows for a cgroup, over all its disks. */
 #include <math.h>
 
-#include "source/disk_columns.h"
-#include "source/disk_stack.h"
+#include "source/disk/columns.h"
+#include "source/disk/stack.h"
 #include "util/message.h"
 
 static double rate(const struct subject *of, const struct column *column, const char *family)
@@ -70,7 +70,7 @@ const struct column disk_row_columns[] = {
 	{ "r_lat99", latency, READS, 99, FORMAT_TIME, 7, "lat99 of reads alone" },
 	{ "w_lat99", latency, WRITES, 99, FORMAT_TIME, 7, "lat99 of writes alone" },
 	{ "throttled", throttled, READS | WRITES, 0, FORMAT_TIME, 9, "Mean time that io.max held a read or write" },
-	{ "%svc", row_share, 0, 0, FORMAT_REAL, 5, "Share of the disks' service time (the default order)" },
+	{ "%svc", row_share, 0, 0, FORMAT_REAL, 5, "Share of the bottom disks' service time (the default order)" },
 	{ "%psi", row_pressure, 0, 0, FORMAT_REAL, 5, "Share of the time with a task waiting: io.pressure" },
 	{ "errs", row_errors, 0, 0, FORMAT_WHOLE, 4, "I/Os that failed in the interval" },
 	{}

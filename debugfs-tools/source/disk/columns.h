@@ -32,6 +32,9 @@
 /* Of one disk or child, and of a cgroup over its usages. Each ends with an empty one. */
 extern const struct column disk_columns[], disk_row_columns[];
 
+/* added.c: only top has it. */
+extern const struct column disk_added_column;
+
 /*
  * An allocated array that ends with NULL, for a list of names, for "+" and a list
  * to put after @defaults, or for "all".

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The description of the block source. */
 #include "source/disk.h"
-#include "source/disk_columns.h"
-#include "source/disk_stack.h"
+#include "source/disk/columns.h"
+#include "source/disk/stack.h"
 
 static const struct known_field fields[] = {
 	{ DISK_IOS, "I/Os", .is_family = true, .role = ROLE_WORK },
@@ -16,11 +16,11 @@ static const struct known_field fields[] = {
 	{ DISK_BUSY, .words = "busy time" },
 	{ DISK_QUEUED, .words = "time in the queue" },
 	{ DISK_REFUSED, .words = "refused attempts" },
-	{ DISK_IN_FLIGHT, .words = "I/Os in flight at the end" },
-	{ DISK_OLDEST_IN_FLIGHT, "oldest I/O in flight at the end", .role = ROLE_AGE },
-	{ DISK_PENDING, .words = "I/Os pending at the end" },
-	{ DISK_OLDEST_PENDING, "oldest pending I/O at the end", .role = ROLE_AGE },
-	{ DISK_FROZEN, "time frozen at the end", .role = ROLE_AGE },
+	{ DISK_IN_FLIGHT, .words = "I/Os in flight" },
+	{ DISK_OLDEST_IN_FLIGHT, "oldest I/O in flight", .role = ROLE_AGE },
+	{ DISK_PENDING, .words = "I/Os pending" },
+	{ DISK_OLDEST_PENDING, "oldest pending I/O", .role = ROLE_AGE },
+	{ DISK_FROZEN, "time frozen", .role = ROLE_AGE },
 	{ DISK_LATENCY_UNTIMED, .words = "I/Os without a latency" },
 	{ DISK_BIOS_CHAINED, .words = "chained bios" },
 	{}
@@ -54,6 +54,13 @@ static const struct source_top top = {
 		RATE_COLUMNS ",lat,lat50,lat99,latmax,r_lat99,w_lat99,svc,svc99,aqu-sz,%util,errs,pending,oldest",
 		RATE_COLUMNS ",lat50,lat99,svc99,%util,errs,pending,oldest",
 		RATE_COLUMNS ",lat50,lat99,svc99,%util,oldest",
+		"rMB/s,wMB/s,lat99,svc99,%util,oldest",
+	},
+	.added = &disk_added_column,
+	.stack_layouts = {
+		RATE_COLUMNS ",lat,adds,lat50,lat99,latmax,r_lat99,w_lat99,svc99,aqu-sz,%util,errs,pending,oldest",
+		RATE_COLUMNS ",adds,lat50,lat99,svc99,%util,errs,pending,oldest",
+		RATE_COLUMNS ",adds,lat99,svc99,%util,oldest",
 		"rMB/s,wMB/s,lat99,svc99,%util,oldest",
 	},
 	.load = "%util",
@@ -90,6 +97,8 @@ const struct source disk_source = {
 	.list = "devices",
 	.children = IOTALLY_PARTITIONS | IOTALLY_CGROUPS,
 	.fields = fields,
+	.gauges_are_waits = true,
+	.state = disk_state,
 	.oldest_wait_ns = oldest_io_ns,
 	.failed_percent = failed_percent,
 	.unfinished = disk_unfinished,

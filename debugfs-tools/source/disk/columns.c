@@ -6,22 +6,24 @@
 #include <string.h>
 
 #include "source/disk.h"
-#include "source/disk_columns.h"
+#include "source/disk/columns.h"
 #include "source/values.h"
 #include "util/message.h"
 
-/* The sum of the values that are present, or NAN if none is. */
+/* The sum of the values that are present. NAN if none is, or if it would lack I/Os. */
 static double sum(const struct subject *of, const struct column *column, const char *family)
 {
 	double total = NAN;
 
 	for (enum operation op = 0; op < NR_OPERATIONS; op++) {
-		double value = NAN;
+		double value;
 
-		if (column->operations & 1U << op)
-			value = operation_value_in(of->device, of->scope, op, family);
-		if (!isnan(value))
-			total = isnan(total) ? value : total + value;
+		if (!(column->operations & 1U << op))
+			continue;
+		value = operation_value_in(of->device, of->scope, op, family);
+		if (isnan(value) && is_uncounted(of->device, op))
+			return NAN;
+		total = plus(total, value);
 	}
 	return total;
 }

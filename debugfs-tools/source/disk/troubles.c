@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is wrong with a disk, in words. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/disk.h"
+#include "source/disk/columns.h"
+#include "util/message.h"
+#include "util/output.h"
+
+/* How far down a queue is looked for. It also ends a cycle in a damaged file. */
+#define MAX_DEPTH	8
+
+enum { STALLED, WAITING, FROZEN, SUSPENDED, DEGRADED, FAILED_LEG, UNCOUNTED, FAILING };
+
+/* The words of iotally_device_condition(). */
+static const struct {
+	const char *condition, *words;
+} conditions[MAX_TROUBLES] = {
+	[SUSPENDED] = { "suspended", "is suspended: all I/O to it waits until it is resumed" },
+	[DEGRADED] = { "degraded", "is degraded: it lacks a working leg" },
+	[FAILED_LEG] = { "failed", "is a failed leg of a RAID array" },
+};
+
+static double figure(const struct iotally_device *disk, const char *name)
+{
+	return column_value(find_column(disk_columns, name), disk, WHOLE_DEVICE);
+}
+
+/* Allocated: such as " (timeout 2, medium 1)". */
+static char *list_statuses(const struct iotally_device *disk)
+{
+	const struct iotally_field *field;
+	struct buffer list;
+	bool any = false;
+
+	buffer_open(&list);
+	for_each_field(field, disk, WHOLE_DEVICE) {
+		double count = real_value(disk, WHOLE_DEVICE, field);
+
+		if (!is_in_family(field, DISK_ERRORS_BY_STATUS) || !(count > 0))
+			continue;
+		fprintf(list.file, "%s%s %.0f", any ? ", " : " (", iotally_field_label_value(field), count);
+		any = true;
+	}
+	fputs(any ? ")" : "", list.file);
+	return buffer_close(&list);
+}
+
+const char *disk_state(const struct iotally_device *disk)
+{
+	return iotally_device_condition(disk) ?:
+	       is_uncounted(disk, OP_READ) || is_uncounted(disk, OP_WRITE) ? "uncounted" : NULL;
+}
+
+static double nr_completed(const struct iotally_device *disk)
+{
+	double count = 0;
+
+	for (enum operation op = 0; op < NR_OPERATIONS; op++)
+		count = plus(count, operation_value_in(disk, WHOLE_DEVICE, op, DISK_IOS));
+	return count;
+}
+
+/* Whether the driver has I/O, and got all of it just now. */
+static bool is_moving(const struct iotally_device *disk)
+{
+	return figure(disk, "inflight") > 0 && value_of(disk, WHOLE_DEVICE, DISK_OLDEST_IN_FLIGHT) < STALL_NS;
+}
+
+/*
+ * The disk at or below @disk in whose queue I/O waits while the driver works it off, or NULL.
+ * A hang below explains a wait better than a queue does, and sets @hangs.
+ */
+static const struct iotally_device *find_queue(const struct iotally_device *disk, int depth, bool *hangs)
+{
+	const struct iotally_device *lower, *queue = NULL;
+
+	if (nr_completed(disk) && is_moving(disk) && figure(disk, "pending") > figure(disk, "inflight"))
+		return disk;
+	*hangs |= depth && (figure(disk, "frozen") > 0 ||
+			    !strcmp(iotally_device_condition(disk) ?: "", conditions[SUSPENDED].condition) ||
+			    (!iotally_device_lower(disk, 0) && oldest_io_ns(disk) >= STALL_NS));
+	for (size_t i = 0; depth < MAX_DEPTH && !*hangs && (lower = iotally_device_lower(disk, i)); i++)
+		queue = find_queue(lower, depth + 1, hangs) ?: queue;
+	return *hangs ? NULL : queue;
+}
+
+/* In a very short interval, even a disk that works may complete nothing. */
+static bool is_stalled(const struct iotally_device *disk)
+{
+	return !nr_completed(disk) && (iotally_device_elapsed_ns(disk) >= STALL_NS / 2 || !is_moving(disk));
+}
+
+static void explain_wait(const struct iotally_device *disk, const char *names,
+			 struct trouble troubles[MAX_TROUBLES])
+{
+	double oldest_ns = oldest_io_ns(disk), in_flight = fmax(figure(disk, "inflight"), 0);
+	bool hangs = false;
+	const struct iotally_device *queue = find_queue(disk, 0, &hangs);
+	int kind = !queue && is_stalled(disk) ? STALLED : WAITING;
+	struct buffer text;
+
+	fputs(names, buffer_open(&text));
+	if (queue == disk)
+		fputs(" has a long queue", text.file);
+	else if (queue)
+		fprintf(text.file, " waits in the long queue of %s", iotally_device_name(queue));
+	else
+		fputs(kind == STALLED ? " is stalled" : " is slow to answer", text.file);
+	fprintf(text.file, ": an I/O has waited %s; %.0f pending, %.0f with the driver",
+		human(oldest_ns, IOTALLY_UNIT_NS).text, fmax(fmax(figure(disk, "pending"), in_flight), 1),
+		in_flight);
+	if (kind != STALLED)
+		fprintf(text.file, ", %.0f completed", nr_completed(disk));
+	troubles[kind] = (struct trouble){ oldest_ns, .sentence = buffer_close(&text) };
+}
+
+void disk_find_troubles(const struct iotally_device *disk, struct trouble troubles[MAX_TROUBLES])
+{
+	double frozen_ns = figure(disk, "frozen"), errors = 0;
+	bool lacks_reads = is_uncounted(disk, OP_READ), lacks_writes = is_uncounted(disk, OP_WRITE);
+	char *names = device_names(disk), *statuses = list_statuses(disk);
+
+	if (oldest_io_ns(disk) >= STALL_NS)
+		explain_wait(disk, names, troubles);
+	if (frozen_ns > 0)
+		troubles[FROZEN] = (struct trouble){ frozen_ns, .sentence =
+			format_text("%s has been frozen for %s: the I/O that waits for it is in no column",
+				    names, human(frozen_ns, IOTALLY_UNIT_NS).text) };
+	for (int kind = SUSPENDED; kind <= FAILED_LEG; kind++)
+		if (!strcmp(iotally_device_condition(disk) ?: "", conditions[kind].condition))
+			troubles[kind].sentence = format_text("%s %s", names, conditions[kind].words);
+	if (lacks_reads || lacks_writes)
+		troubles[UNCOUNTED] = (struct trouble){ .adds_up = true, .sentence =
+			format_text("%s cannot be counted: this kernel does some of its %s without a bio", names,
+				    !lacks_writes ? "reads" : lacks_reads ? "reads and writes" : "writes") };
+	for (enum operation op = 0; op < NR_OPERATIONS; op++)
+		errors = plus(errors, operation_value_in(disk, WHOLE_DEVICE, op, DISK_ERRORS));
+	if (errors > 0)
+		troubles[FAILING] = (struct trouble){ .adds_up = true, .sentence =
+			format_text("%s failed %.0f I/O%s%s", names, errors, errors == 1 ? "" : "s", statuses) };
+	free(statuses);
+	free(names);
+}
