@@ -43,7 +43,7 @@ test_a_window_of_zstd_that_is_too_large_is_named() {
 test_slow_says_that_a_span_is_outside() {
 	local file
 
-	steady 0 19 | snapshots | record_all -o rec
+	steady 0 19 | snapshots | sed '/^end /i slow-log slow_ns=100000000 logged=0 overwritten=0 after=0' >rec
 	make_history
 	for file in history rec; do
 		refused 1 "has nothing in that span: it begins at 2023-11-14 22:00:00" \

@@ -24,9 +24,9 @@ names() {
 test_tables_name_the_writer_the_victim_and_the_throttled() {
 	busy_host | cgroup_recording >rec
 	same "$(iotally top -f rec | squeeze)" "2023-11-14 22:00:20 +0000, over 10.0s
-Device r/s w/s rMB/s wMB/s adds lat50 lat99 svc99 %util errs pending oldest
-dm-0 (vg-data) 210.0 100.0 0.82 100.0 0 13.7ms 71.2ms 71.2ms 100.0 0 0 0
-sda 210.0 150.0 0.82 100.2 27.8ms 13.7ms 71.2ms 71.2ms 100.0 0 0 0
+Device r/s w/s rMB/s wMB/s adds lat99 svc99 %util errs pending oldest
+dm-0 (vg-data) 210.0 100.0 0.82 100.0 0 71.2ms 71.2ms 100.0 0 0 0
+sda 210.0 150.0 0.82 100.2 27.8ms 71.2ms 71.2ms 100.0 0 0 0
 
 Cgroup r/s w/s rMB/s wMB/s lat50 lat99 throttled %svc %psi errs Device
 docker:4f797c539e6c 0.00 100.0 0.00 100.0 71.2ms 71.2ms 0 70.00 - 0 dm-0

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "top/terminal.h"
+#include "util/escape.h"
 #include "util/message.h"
 #include "util/output.h"
 #include "util/schedule.h"
@@ -106,11 +107,13 @@ char *terminal_take_message(void)
 
 static void draw_line(int row, const struct line *line)
 {
-	char *fitted = text_fit(line->text, COLS, CUT_END);
+	/* A line is escaped already, and text_fit() would do that again. */
+	char *raw = unescape(line->text), *fitted = text_fit(raw, COLS, CUT_END);
 
 	attrset(attributes[line->style]);
 	mvaddstr(row, 0, fitted);
 	free(fitted);
+	free(raw);
 }
 
 void terminal_draw(const struct lines *body, const struct lines *footer)

@@ -59,7 +59,7 @@ static const struct source_top top = {
 	.added = &disk_added_column,
 	.stack_layouts = {
 		RATE_COLUMNS ",lat,adds,lat50,lat99,latmax,r_lat99,w_lat99,svc99,aqu-sz,%util,errs,pending,oldest",
-		RATE_COLUMNS ",adds,lat50,lat99,svc99,%util,errs,pending,oldest",
+		RATE_COLUMNS ",adds,lat99,svc99,%util,errs,pending,oldest",
 		RATE_COLUMNS ",adds,lat99,svc99,%util,oldest",
 		"rMB/s,wMB/s,lat99,svc99,%util,oldest",
 	},
