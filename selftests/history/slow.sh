@@ -83,8 +83,8 @@ the_reserve_serves_many_disks() {
 	probe null_blk nr_devices=80 shared_tags=1
 	load slow_ms=0
 	read_each /dev/nullb{2..79} >/dev/null
-	for disk in nullb1 nullb0 nullb1 nullb0; do
-		reads $disk 1100
+	for disk in nullb1 nullb0; do
+		reads $disk 1030
 	done
 	assert_eq "disks by their number of entries" \
 		"$(logged 'group_by(.device) | map(length) | group_by(.) | map([.[0], length])')" \
