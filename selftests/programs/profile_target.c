@@ -52,16 +52,18 @@ static __attribute__((__noipa__)) void *work(void *unused)
 
 static int spread(void)
 {
+	pid_t child = fork();
 	pthread_t thread;
 	int status;
 
-	if (!fork()) {
+	if (!child) {
 		prctl(PR_SET_NAME, "a;b\n\033[2J");
 		work(NULL);
 		_exit(0);
 	}
+	/* A shell's process substitution is a child too. */
 	return pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL) ||
-	       wait(&status) < 0 || status;
+	       waitpid(child, &status, 0) != child || status;
 }
 
 static void *work_later(void *unused)

@@ -38,7 +38,8 @@ int main(int argc, char **argv)
 	clocks[1] = open_event(PERF_TYPE_SOFTWARE, -1);
 	close(open_event(type, clocks[1]));
 
-	if (posix_spawnp(&pid, argv[1], NULL, NULL, argv + 1, NULL) || wait(&status) < 0 || status)
+	if (posix_spawnp(&pid, argv[1], NULL, NULL, argv + 1, NULL) ||
+	    waitpid(pid, &status, 0) != pid || status)
 		errx(1, "%s failed", argv[1]);
 	for (i = 0; i < 2; i++)
 		if (ioctl(clocks[i], PERF_EVENT_IOC_DISABLE, 0) ||
