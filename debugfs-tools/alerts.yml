@@ -136,13 +136,18 @@ groups:
           or rate(iotally_cgroup_throttled_seconds_sum{cgroup=~"/.*"}[5m])
 
       # Its I/Os take over 100 ms on average, and the disk's under 25 ms. It goes by
-      # means because the two times add up, as percentiles do not.
+      # means because the two times add up, as percentiles do not. io.max holds bios,
+      # which may then be split or merged, so that time has a count of its own.
       - alert: IotallyContainerSlow
         expr: |
           (
-            cgroup:iotally_latency_seconds:rate5m + cgroup:iotally_throttled_seconds:rate5m
-            or cgroup:iotally_latency_seconds:rate5m
-          ) / rate(iotally_cgroup_ios_total[5m]) > 0.1
+            cgroup:iotally_latency_seconds:rate5m / rate(iotally_cgroup_ios_total[5m])
+            + cgroup:iotally_throttled_seconds:rate5m / (
+              histogram_count(rate(iotally_cgroup_throttled_seconds[5m])) > 0
+              or rate(iotally_cgroup_throttled_seconds_count[5m]) > 0
+            )
+            or cgroup:iotally_latency_seconds:rate5m / rate(iotally_cgroup_ios_total[5m])
+          ) > 0.1
           and increase(iotally_cgroup_ios_total[5m]) >= 100
           and ignoring (cgroup)
           (

@@ -39,6 +39,18 @@ bool is_uncounted(const struct iotally_device *disk, enum operation operation)
 	return ios && isnan(real_value(disk, WHOLE_DEVICE, ios));
 }
 
+/* io.max holds bios, which may then be split or merged. Without a limit, none is entered. */
+double throttled_ios(const struct iotally_device *device, struct scope cgroup,
+		     enum operation operation)
+{
+	const struct iotally_histogram *held =
+		get_histogram(device, cgroup, operation_field_in(device, cgroup, operation, DISK_THROTTLED));
+
+	if (held && iotally_histogram_count(held))
+		return iotally_histogram_count(held);
+	return operation_value_in(device, cgroup, operation, DISK_IOS);
+}
+
 double queue_mean_ns(const struct iotally_device *device, struct scope queue)
 {
 	double timed = value_of(device, queue, DISK_IOS) - value_of(device, queue, DISK_QUEUE_UNTIMED);

@@ -48,6 +48,10 @@ const struct iotally_field *operation_field(const struct iotally_device *device,
 /* Whether the module cannot see all of these I/Os of the disk, as with swap on zram on some kernels. */
 bool is_uncounted(const struct iotally_device *disk, enum operation operation);
 
+/* The number of I/Os that a cgroup's time under io.max is a sum over. */
+double throttled_ios(const struct iotally_device *device, struct scope cgroup,
+		     enum operation operation);
+
 /* The mean service time of a hardware queue. */
 double queue_mean_ns(const struct iotally_device *device, struct scope queue);
 

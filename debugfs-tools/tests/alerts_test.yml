@@ -326,7 +326,8 @@ tests:
               description: Every fsync waits for these. iotally top shows who fills the disk's write cache.
 
   # sda takes 10 ms a read, and sdb 200 ms. On sda, /held waits 390 ms more under
-  # io.max, /starved waits 200 ms without it, and /rare has few I/Os.
+  # io.max, before each read is split in ten. /starved waits 200 ms without a limit,
+  # /merged 20 ms under one before its reads are merged, and /rare has few I/Os.
   - name: a container that is slow on a fast disk alerts, and one on a slow disk does not
     interval: 1m
     input_series:
@@ -343,7 +344,17 @@ tests:
       - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/held"}
         values: 0+6x15
       - series: iotally_cgroup_throttled_seconds_sum{instance="h", device="sda", operation="read", cgroup="/held"}
-        values: 0+234x15
+        values: 0+23.4x15
+      - series: iotally_cgroup_throttled_seconds_count{instance="h", device="sda", operation="read", cgroup="/held"}
+        values: 0+60x15
+      - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/merged"}
+        values: 0+100x15
+      - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/merged"}
+        values: 0+1x15
+      - series: iotally_cgroup_throttled_seconds_sum{instance="h", device="sda", operation="read", cgroup="/merged"}
+        values: 0+64x15
+      - series: iotally_cgroup_throttled_seconds_count{instance="h", device="sda", operation="read", cgroup="/merged"}
+        values: 0+3200x15
       - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/starved"}
         values: 0+100x15
       - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/starved"}
@@ -354,6 +365,8 @@ tests:
         values: 0+45x15
       - series: iotally_cgroup_throttled_seconds_sum{instance="h", device="sda", operation="read", cgroup="/fine"}
         values: 0+9x15
+      - series: iotally_cgroup_throttled_seconds_count{instance="h", device="sda", operation="read", cgroup="/fine"}
+        values: 0+9000x15
       - series: iotally_cgroup_ios_total{instance="h", device="sda", operation="read", cgroup="/rare"}
         values: 0+5x15
       - series: iotally_cgroup_latency_seconds_sum{instance="h", device="sda", operation="read", cgroup="/rare"}

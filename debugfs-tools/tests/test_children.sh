@@ -26,7 +26,7 @@ test_dump_has_a_table_for_each_kind() {
 
 		DEVICE OP IOS BYTES ERRORS IOS/S BYTES/S LATENCY P50 P99 MAX THROTTLED CGROUP
 		sda read 20 80KiB 0 2 8KiB 1.00ms 935us 935us 935us 0 /job \x1b[2J (removed)
-		sda read 50 200KiB 2 5 20KiB 1.00ms 935us 935us 935us 100ms /system.slice/db.service
+		sda read 50 200KiB 2 5 20KiB 1.00ms 935us 935us 935us 500ms /system.slice/db.service
 		sda read 30 120KiB 0 3 12KiB 1.00ms 935us 935us 935us 0 (removed)
 		EOT
 	)"
@@ -63,14 +63,14 @@ test_stat_puts_partitions_under_their_disk() {
 		sda10 0.00 - 0.00 - - - - 0.00 - 0 -
 
 		Device r/s w/s rMB/s wMB/s lat50 lat99 thr errs Cgroup
-		sda 5.00 - 0.02 - 935us 935us 100ms 2 /system.slice/db.service
+		sda 5.00 - 0.02 - 935us 935us 500ms 2 /system.slice/db.service
 		EOT
 	)"
 	same "$(iotally stat -k -o rMB/s,svc,thr99 --cgroup db.service -f "$FILE" | tail -n 1 | squeeze)" \
 		"sda 20.00 500us 479ms /system.slice/db.service"
 	same "$(iotally stat --json -p --cgroups -f "$FILE" | jq -c '.devices[0] |
 		[.partitions[], .cgroups[] | .columns["r/s"]], .cgroups[2].columns.thr')" \
-		$'[10,0,2,0,5,3]\n100000000'
+		$'[10,0,2,0,5,3]\n500000000'
 }
 
 test_hist_draws_the_chosen_children() {

@@ -55,7 +55,8 @@ static void add_row(struct libscols_table *table, const struct iotally_device *d
 	last = scols_line_get_ncells(row) - 1;
 	if (scope.kind == IOTALLY_SCOPE_CGROUP)
 		table_set_cell(row, last - 1,
-			       human(ratio(operation_value_in(disk, scope, op, DISK_THROTTLED), ios),
+			       human(ratio(operation_value_in(disk, scope, op, DISK_THROTTLED),
+					   throttled_ios(disk, scope, op)),
 				     IOTALLY_UNIT_NS).text);
 	table_set_cell(row, last, name);
 	free(name);

@@ -43,9 +43,31 @@ throttled_reader() {
 	assert_match "the table" "$(iotally stat --cgroup app disk)" " [2-4][0-9]{2}ms +0 /app$"
 }
 
+# The limit holds each write once, and the disk then sees 32 requests.
+throttled_split_writer() {
+	local waited
+
+	begin
+	null_disk disk irqmode=2 completion_nsec=$MS max_sectors=64
+	limit app disk wbps=1048576
+	background iotally record -o recording 0.5
+	wait_for test -s recording
+	in_cgroup app fio --thread --name=job --filename=/dev/disk --direct=1 --rw=write --ioengine=psync \
+		--bs=1M --number_ios=4 --output-format=json --output=fio.json
+	kill -INT "$PID"
+	wait "$PID"
+	waited=$(jq '.jobs[0].write.lat_ns.mean | floor' fio.json)
+	assert_between requests "$(iotally dump --json disk | jq '.devices[0].counters.write_ios')" 128 160
+	within 2 "thr and lat" "$(iotally stat --json --cgroup app disk |
+		jq '.devices[0].cgroups[0].columns | .thr + .lat | floor')" "$waited"
+	within 2 "top's throttled" "$(iotally top --json --total -f recording --cgroup app |
+		jq '.cgroups[0].columns.throttled | floor')" "$waited"
+	assert_match "the table" "$(iotally dump --cgroup app disk)" " (9[0-9]{2}ms|1(\.0[0-9]?)?s) +/app$"
+}
+
 without_cgroups() {
 	begin cgroups=0
 	assert_match "the message" "$(iotally dump --cgroups vda 2>&1 >/dev/null)" "^iotally: [^:]*cgroups=0"
 }
 
-run_cases values_equal_the_kernels throttled_reader without_cgroups
+run_cases values_equal_the_kernels throttled_reader throttled_split_writer without_cgroups

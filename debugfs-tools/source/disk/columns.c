@@ -112,7 +112,12 @@ static double service(const struct subject *of, const struct column *column)
 /* Over all I/Os, held or not, so that it adds to the mean latency. */
 static double throttled(const struct subject *of, const struct column *column)
 {
-	return ratio(sum(of, column, DISK_THROTTLED), sum(of, column, DISK_IOS));
+	double ios = NAN;
+
+	for (enum operation op = 0; op < NR_OPERATIONS; op++)
+		if (column->operations & 1U << op)
+			ios = plus(ios, throttled_ios(of->device, of->scope, op));
+	return ratio(sum(of, column, DISK_THROTTLED), ios);
 }
 
 static double throttled_tail(const struct subject *of, const struct column *column)

@@ -47,13 +47,19 @@ static double latency(const struct subject *of, const struct column *column)
 /* A limit may be set on any layer, and holds an I/O that counts at the top. */
 static double throttled(const struct subject *of, const struct column *column)
 {
-	double held = NAN;
+	double held = NAN, ios = NAN;
 
-	for_each_usage(usage, of)
-		for (enum operation op = 0; op < NR_OPERATIONS; op++)
-			held = plus(held, per_second(usage->device, operation_value_in(usage->device,
-						usage->scope, op, DISK_THROTTLED)));
-	return ratio(held, io_rate(of, column));
+	for_each_usage(usage, of) {
+		const struct iotally_device *disk = usage->device;
+
+		for (enum operation op = 0; op < NR_OPERATIONS; op++) {
+			if (!(column->operations & 1U << op))
+				continue;
+			held = plus(held, per_second(disk, operation_value_in(disk, usage->scope, op, DISK_THROTTLED)));
+			ios = plus(ios, per_second(disk, usage->direct[op] * throttled_ios(disk, usage->scope, op)));
+		}
+	}
+	return ratio(held, ios);
 }
 
 const struct column disk_row_columns[] = {
