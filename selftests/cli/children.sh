@@ -50,12 +50,8 @@ throttled_split_writer() {
 	begin
 	null_disk disk irqmode=2 completion_nsec=$MS max_sectors=64
 	limit app disk wbps=1048576
-	background iotally record -o recording 0.5
-	wait_for test -s recording
-	in_cgroup app fio --thread --name=job --filename=/dev/disk --direct=1 --rw=write --ioengine=psync \
-		--bs=1M --number_ios=4 --output-format=json --output=fio.json
-	kill -INT "$PID"
-	wait "$PID"
+	in_cgroup app iotally record --cgroups -o recording 1h -- fio --thread --name=job --filename=/dev/disk \
+		--direct=1 --rw=write --ioengine=psync --bs=1M --number_ios=4 --output-format=json --output=fio.json
 	waited=$(jq '.jobs[0].write.lat_ns.mean | floor' fio.json)
 	assert_between requests "$(iotally dump --json disk | jq '.devices[0].counters.write_ios')" 128 160
 	within 2 "thr and lat" "$(iotally stat --json --cgroup app disk |
