@@ -43,8 +43,8 @@ bool is_uncounted(const struct iotally_device *disk, enum operation operation)
 double throttled_ios(const struct iotally_device *device, struct scope cgroup,
 		     enum operation operation)
 {
-	const struct iotally_histogram *held =
-		get_histogram(device, cgroup, operation_field_in(device, cgroup, operation, DISK_THROTTLED));
+	const struct iotally_field *field = operation_field_in(device, cgroup, operation, DISK_THROTTLED);
+	const struct iotally_histogram *held = get_histogram(device, cgroup, field);
 
 	if (held && iotally_histogram_count(held))
 		return iotally_histogram_count(held);

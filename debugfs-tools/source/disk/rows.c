@@ -53,10 +53,13 @@ static double throttled(const struct subject *of, const struct column *column)
 		const struct iotally_device *disk = usage->device;
 
 		for (enum operation op = 0; op < NR_OPERATIONS; op++) {
+			double ns = operation_value_in(disk, usage->scope, op, DISK_THROTTLED);
+			double direct = usage->direct[op] * throttled_ios(disk, usage->scope, op);
+
 			if (!(column->operations & 1U << op))
 				continue;
-			held = plus(held, per_second(disk, operation_value_in(disk, usage->scope, op, DISK_THROTTLED)));
-			ios = plus(ios, per_second(disk, usage->direct[op] * throttled_ios(disk, usage->scope, op)));
+			held = plus(held, per_second(disk, ns));
+			ios = plus(ios, per_second(disk, direct));
 		}
 	}
 	return ratio(held, ios);
