@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iotally trace -f: from a file, which may be compressed, to lines or an iolog. */
-#include <archive.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "trace/capture.h"
 #include "trace/capture_reader.h"
 #include "trace/iolog.h"
+#include "util/decompress.h"
 #include "util/message.h"
 
 #define BLOCK_SIZE	(64 << 10)
@@ -78,7 +78,7 @@ static int open_file(const struct printer *printer)
 /* Compressed data that stops too soon is a cut file, as the reader will find. */
 static void feed(struct printer *printer, struct capture_reader *reader, int fd)
 {
-	struct archive *archive = allocated(archive_read_new());
+	struct archive *archive = decompressor_new();
 	struct archive_entry *entry;
 	const void *block;
 	la_int64_t offset;
@@ -86,12 +86,6 @@ static void feed(struct printer *printer, struct capture_reader *reader, int fd)
 	char more;
 	int ret;
 
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_bzip2(archive);
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_format_empty(archive);
-	archive_read_support_format_raw(archive);
 	ret = archive_read_open_fd(archive, fd, BLOCK_SIZE) ?: archive_read_next_header(archive, &entry);
 	while (!ret && printer->printed < printer->request->limit) {
 		ret = archive_read_data_block(archive, &block, &size, &offset);

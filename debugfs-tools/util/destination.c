@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is at the name that the user gave for an output. */
-#include <archive.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/decompress.h"
 #include "util/destination.h"
 #include "util/message.h"
 
@@ -63,16 +63,10 @@ int destination_open_stream(const char *path)
 /* The start of the file, decompressed. Returns its size, or -1. */
 static ssize_t read_head(int fd, char *head)
 {
-	struct archive *archive = allocated(archive_read_new());
+	struct archive *archive = decompressor_new();
 	struct archive_entry *entry;
 	ssize_t size;
 
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_bzip2(archive);
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_format_empty(archive);
-	archive_read_support_format_raw(archive);
 	size = archive_read_open_fd(archive, fd, HEAD_BYTES) ?: archive_read_next_header(archive, &entry);
 	size = size == ARCHIVE_EOF ? 0 : size ? -1 : archive_read_data(archive, head, HEAD_BYTES);
 	archive_read_free(archive);
